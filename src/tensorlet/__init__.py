@@ -1,0 +1,1 @@
+"""Tensorlet runs TensorFlow 1 programs without TensorFlow."""
