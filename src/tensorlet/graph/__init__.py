@@ -1,0 +1,1 @@
+"""Graphs, operations and tensors. Op types register into this layer from above."""

@@ -1,0 +1,125 @@
+"""Turns what users pass into tensors."""
+
+from collections.abc import Callable
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from . import dtypes
+from .dtypes import DType, as_dtype
+from .tensor import Operand, Tensor
+from .tensor_shape import Dimension, TensorShape
+
+
+@singledispatch
+def make_tensor(value: Any, dtype: DType | None, name: str | None) -> Tensor:
+    """Ops register how each type becomes a tensor, with `dtype` as a wish."""
+    raise TypeError(f"Cannot convert {value!r} to a tensor")
+
+
+register_conversion: Callable[[type], Callable[[Any], Any]] = make_tensor.register
+
+
+def convert_to_tensor(
+    value: Any,
+    dtype: Any = None,
+    name: str | None = None,
+    preferred_dtype: Any = None,
+    dtype_hint: Any = None,
+) -> Tensor:
+    dtype = None if dtype is None else as_dtype(dtype).base_dtype
+    preferred_dtype = dtype_hint if preferred_dtype is None else preferred_dtype
+    if not isinstance(value, Tensor):
+        if dtype is None and preferred_dtype is not None:
+            try:
+                return make_tensor(value, as_dtype(preferred_dtype).base_dtype, name)
+            except (TypeError, ValueError):
+                pass
+        value = make_tensor(value, dtype, name)
+    if dtype is not None and value.dtype.base_dtype is not dtype:
+        raise ValueError(
+            f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype "
+            f"{value.dtype.name}: {value!r}"
+        )
+    return value
+
+
+def holds_tensor(value: Any) -> bool:
+    """Whether `value` is a tensor or variable, or a nested list with one inside."""
+    if not isinstance(value, list | tuple):
+        return isinstance(value, Operand)
+    # Going by type keeps this quick on long lists of numbers.
+    kinds = set(map(type, value))
+    if not any(issubclass(kind, Operand | list | tuple) for kind in kinds):
+        return False
+    return any(map(holds_tensor, value))
+
+
+def as_bytes(text: Any) -> bytes:
+    if isinstance(text, str):
+        return text.encode()
+    if isinstance(text, bytes | bytearray):
+        return bytes(text)
+    raise TypeError(f"Expected string, got {text!r} of type '{type(text).__name__}' instead.")
+
+
+def string_array(value: Any) -> np.ndarray:
+    texts = np.asarray(value, object)
+    return np.fromiter(map(as_bytes, texts.flat), object, texts.size).reshape(texts.shape)
+
+
+def make_array(value: Any, dtype: DType | None = None) -> np.ndarray:
+    """A new array with the dtype that TensorFlow gives `value`.
+
+    NumPy's arrays keep their dtype or are cast. Python's numbers become 32-bit, and only widen.
+    """
+    from_numpy = isinstance(value, np.ndarray | np.generic) or hasattr(value, "__array__")
+    array = np.asarray(value) if from_numpy else _from_python(value)
+    if dtype is dtypes.string or (dtype is None and array.dtype.kind in "OSU"):
+        return string_array(value)
+    if dtype is None:
+        dtype = as_dtype(array.dtype) if from_numpy else _python_dtype(array)
+    elif not from_numpy and array.size and array.dtype.kind not in _KINDS[dtype.numpy.kind]:
+        raise TypeError(f"Expected {dtype.name}, got {_brief(value)} instead.")
+    with np.errstate(all="ignore"):
+        return np.array(array, dtype.numpy, order="C")
+
+
+# The kinds of Python value that may become each kind of tensor.
+_KINDS = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "O": ""}
+
+
+def _brief(value: Any) -> str:
+    return f"{value!r:.80} of type '{type(value).__name__}'"
+
+
+def _from_python(value: Any) -> np.ndarray:
+    if value is None:
+        raise ValueError("None values not supported.")
+    try:
+        array = np.array(_plain_sizes(value) if isinstance(value, TensorShape) else value)
+    except NotImplementedError:
+        raise TypeError("List of Tensors when single Tensor expected") from None
+    except ValueError:
+        raise ValueError(f"Argument must be a dense tensor, but {_brief(value)} is not.") from None
+    if array.dtype.kind != "O":
+        return array
+    if all(isinstance(x, Dimension | int | np.integer) for x in array.flat):
+        return np.array(_plain_sizes(array.flat)).reshape(array.shape)
+    raise TypeError(f"Failed to convert {_brief(value)} to a tensor.")
+
+
+def _plain_sizes(sizes: Any) -> list[int]:
+    sizes = list(sizes)
+    if any(isinstance(size, Dimension) and size.value is None for size in sizes):
+        raise ValueError(f"Cannot convert a partially known shape to a Tensor: {sizes}")
+    return [int(size) for size in sizes]
+
+
+def _python_dtype(array: np.ndarray) -> DType:
+    if array.dtype == np.float64:
+        return dtypes.float32
+    if array.dtype == np.int64 and (array.astype(np.int32) == array).all():
+        return dtypes.int32
+    return as_dtype(array.dtype)

@@ -1,0 +1,263 @@
+"""The graph, its scopes and collections, and each thread's default graph and session."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .operation import Operation
+    from .tensor import Tensor
+
+_VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
+_VALID_INNER_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
+
+
+class GraphKeys:
+    GLOBAL_VARIABLES = VARIABLES = "variables"
+    LOCAL_VARIABLES = "local_variables"
+    TRAINABLE_VARIABLES = "trainable_variables"
+    MODEL_VARIABLES = "model_variables"
+    MOVING_AVERAGE_VARIABLES = "moving_average_variables"
+    GLOBAL_STEP = "global_step"
+    QUEUE_RUNNERS = "queue_runners"
+    SUMMARIES = "summaries"
+    TABLE_INITIALIZERS = "table_initializer"
+    REGULARIZATION_LOSSES = "regularization_losses"
+    LOSSES = "losses"
+    UPDATE_OPS = "update_ops"
+    TRAIN_OP = "train_op"
+    WEIGHTS = "weights"
+    BIASES = "biases"
+    ACTIVATIONS = "activations"
+
+
+class _Scopes(threading.local):
+    """What the enclosing `with` blocks of one thread give to a new op."""
+
+    prefix = ""
+    device = ""
+    control_inputs: tuple[Operation, ...] = ()
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.seed: int | None = None
+        self.finalized = False
+        # Seeds random ops. It also counts nodes that TensorFlow makes and we do not need.
+        self.node_count = 0
+        self.scopes = _Scopes()
+        self._operations: dict[str, Operation] = {}
+        self._name_uses: dict[str, int] = {}
+        self._collections: dict[Any, list[Any]] = {}
+        self._lock = threading.Lock()
+
+    def add(self, op: Operation) -> int:
+        """Takes in a finished op, and returns its number."""
+        with self._lock:
+            self._check_not_finalized()
+            if self._operations.setdefault(op.name, op) is not op:
+                raise ValueError(f"Duplicate node name in graph: '{op.name}'")
+            self.node_count += 1
+            return self.node_count
+
+    @property
+    def version(self) -> int:
+        return self.node_count
+
+    def finalize(self) -> None:
+        self.finalized = True
+
+    def _check_not_finalized(self) -> None:
+        if self.finalized:
+            raise RuntimeError("Graph is finalized and cannot be modified.")
+
+    def get_operations(self) -> list[Operation]:
+        return list(self._operations.values())
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        return self.as_graph_element(name, allow_tensor=False)
+
+    def get_tensor_by_name(self, name: str) -> Tensor:
+        return self.as_graph_element(name, allow_operation=False)
+
+    def as_graph_element(
+        self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True
+    ) -> Any:
+        """The tensor or op of this graph that a name, a variable or the thing itself stands for."""
+        wanted = " or ".join(["Tensor"] * allow_tensor + ["Operation"] * allow_operation)
+        if isinstance(obj, str | bytes):
+            name = obj.decode() if isinstance(obj, bytes) else obj
+            if not (allow_tensor if ":" in name else allow_operation):
+                raise ValueError(
+                    f"The name {name!r} is not that of a {wanted}. "
+                    'Tensor names have the form "<op_name>:<output_index>".'
+                )
+            return self._find(name)
+        element = obj.as_graph_element() if hasattr(obj, "as_graph_element") else None
+        is_tensor = hasattr(element, "value_index")
+        if element is None or not (allow_tensor if is_tensor else allow_operation):
+            raise TypeError(f"Can not convert a {type(obj).__name__} into a {wanted}.")
+        if element.graph is not self:
+            raise ValueError(f"{element!r} is not an element of this graph.")
+        return element
+
+    def _find(self, name: str) -> Any:
+        op_name, colon, index = name.partition(":")
+        if colon and not index.isdigit():
+            raise ValueError(f"The name {name!r} is not of the form <op_name>:<output_index>.")
+        op = self._operations.get(op_name)
+        if op is None:
+            raise KeyError(f"The name {name!r} refers to an operation that is not in the graph.")
+        if colon and int(index) >= len(op.outputs):
+            raise KeyError(f"There is no {name!r}: its operation has {len(op.outputs)} outputs.")
+        return op.outputs[int(index)] if colon else op
+
+    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
+        base = name = self.scopes.prefix + name
+        with self._lock:
+            # Names that differ only in case would clash as files.
+            uses = suffix = self._name_uses.get(base.lower(), 0)
+            while name.lower() in self._name_uses:
+                name = f"{base}_{suffix}"
+                suffix += 1
+            if mark_as_used:
+                self._name_uses[name.lower()] = 1
+                self._name_uses[base.lower()] = uses + 1
+        return name
+
+    def get_name_scope(self) -> str:
+        return self.scopes.prefix.removesuffix("/")
+
+    @contextmanager
+    def name_scope(self, name: str | None) -> Iterator[str]:
+        """A name that ends in a slash is taken as it is, and no name means the top level."""
+        outer = self.scopes.prefix
+        if name and not (_VALID_INNER_NAME if outer else _VALID_NAME).fullmatch(name):
+            raise ValueError(f"'{name}' is not a valid scope name")
+        if name and not name.endswith("/"):
+            name = self.unique_name(name) + "/"
+        self.scopes.prefix = name or ""
+        try:
+            yield self.scopes.prefix
+        finally:
+            self.scopes.prefix = outer
+
+    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager:
+        """None clears the enclosing dependencies."""
+        if control_inputs is None:
+            return self._scope("control_inputs", ())
+        elements = [self.as_graph_element(getattr(x, "op", x)) for x in control_inputs]
+        ops = [getattr(element, "op", element) for element in elements]
+        return self._scope("control_inputs", (*self.scopes.control_inputs, *ops))
+
+    def device(self, name: str | None) -> AbstractContextManager:
+        """Labels new ops. Where an op runs never changes its result."""
+        if callable(name):
+            raise NotImplementedError("Tensorlet does not implement device functions.")
+        label = re.sub(r"/?(?:device:)?([cg]pu):", _device_label, name or "", flags=re.IGNORECASE)
+        return self._scope("device", label)
+
+    def colocate_with(self, op: Any, ignore_existing: bool = False) -> AbstractContextManager:
+        return nullcontext()
+
+    @contextmanager
+    def _scope(self, field: str, value: Any) -> Iterator[None]:
+        outer = getattr(self.scopes, field)
+        setattr(self.scopes, field, value)
+        try:
+            yield
+        finally:
+            setattr(self.scopes, field, outer)
+
+    def as_default(self) -> AbstractContextManager[Graph]:
+        return pushed(defaults.graphs, self)
+
+    def add_to_collection(self, name: Any, value: Any) -> None:
+        self._check_not_finalized()
+        self.get_collection_ref(name).append(value)
+
+    def add_to_collections(self, names: Any, value: Any) -> None:
+        for name in [names] if isinstance(names, str) else dict.fromkeys(names):
+            self.add_to_collection(name, value)
+
+    def get_collection_ref(self, name: Any) -> list[Any]:
+        return self._collections.setdefault(name, [])
+
+    def get_collection(self, name: Any, scope: str | None = None) -> list[Any]:
+        items = self._collections.get(name, [])
+        if scope is None:
+            return list(items)
+        return [item for item in items if hasattr(item, "name") and re.match(scope, item.name)]
+
+    def clear_collection(self, name: Any) -> None:
+        self._check_not_finalized()
+        self._collections.pop(name, None)
+
+    def get_all_collection_keys(self) -> list[str]:
+        return [key for key in self._collections if isinstance(key, str)]
+
+    @property
+    def collections(self) -> list[Any]:
+        return list(self._collections)
+
+
+def _device_label(match: re.Match[str]) -> str:
+    return f"/device:{match[1].upper()}:"
+
+
+class _Defaults(threading.local):
+    def __init__(self) -> None:
+        self.graphs: list[Graph] = []
+        self.sessions: list[Any] = []
+
+
+defaults = _Defaults()
+_process_graph = Graph()
+
+
+@contextmanager
+def pushed(stack: list[Any], item: Any) -> Iterator[Any]:
+    stack.append(item)
+    try:
+        yield item
+    finally:
+        # Not always the top: an InteractiveSession closes whenever its owner likes.
+        del stack[len(stack) - 1 - stack[::-1].index(item)]
+
+
+def get_default_graph() -> Graph:
+    graphs = defaults.graphs
+    return graphs[-1] if graphs else _process_graph
+
+
+def reset_default_graph() -> None:
+    global _process_graph
+    if defaults.graphs:
+        raise AssertionError(
+            "Do not use tf.reset_default_graph() inside `with graph.as_default()` or "
+            "`with tf.Session()`. Leave the block first."
+        )
+    _process_graph = Graph()
+
+
+def get_default_session() -> Any:
+    sessions = defaults.sessions
+    return sessions[-1] if sessions else None
+
+
+def session_for(graph: Graph, session: Any) -> Any:
+    """The session in which `eval` and `run` work."""
+    if session is None:
+        if not defaults.sessions:
+            raise ValueError(
+                "No default session is registered. Use `with sess.as_default()`, "
+                "or pass `session=sess`."
+            )
+        session = defaults.sessions[-1]
+    if session.graph is not graph:
+        raise ValueError("Cannot use this session: it belongs to another graph.")
+    return session

@@ -1,0 +1,206 @@
+"""Operations: the nodes of a graph.
+
+An op type is a subclass with TensorFlow's name for it. It states its signature, its static shape,
+its gradient and how it runs, side by side:
+
+    class Softplus(LoweredOp):
+        signature = "features: T -> T"
+        allowed = {"T": FLOATS}
+
+        def infer(self): return self.inputs[0].static_shape
+        def lower(self, x): return ir.log1p(ir.exp(x))
+        def gradient(self, grad): return grad * sigmoid(self.inputs[0])
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+from tensorlet import ir
+
+from . import shapes, signature
+from .dtypes import DType
+from .graph import Graph, session_for
+from .scopes import graph_of
+from .shapes import StaticShape
+from .tensor import Tensor
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+Resource = TypeVar("Resource")
+
+
+class Operation:
+    signature: ClassVar[str] = "->"
+    # The dtypes that each type attribute may have. One that is not listed may have any.
+    allowed: ClassVar[Mapping[str, Sequence[DType]]] = {}
+    # Whether `gradient` takes an IndexedSlices as it is.
+    takes_sparse_gradient: ClassVar[bool] = False
+
+    def __init__(
+        self, graph: Graph, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]
+    ) -> None:
+        self.graph = graph
+        self.name = name
+        self.inputs = tuple(inputs)
+        self.attrs = attrs
+        self.control_inputs = list(dict.fromkeys(graph.scopes.control_inputs))
+        self.device = graph.scopes.device
+        self.defined_at = _user_line()
+        self.outputs = self._make_outputs()
+        self.number = graph.add(self)
+        for tensor in self.inputs:
+            tensor._consumers.append(self)
+
+    @classmethod
+    def build(cls, *arguments: Any, name: str | None = None, **attrs: Any) -> Self:
+        """Adds an op of this type, with one argument for each input in the signature."""
+        slots = signature.parse(cls.signature)[0]
+        flat = [x for arg in arguments for x in (arg if isinstance(arg, list | tuple) else [arg])]
+        graph = graph_of(flat)
+        with graph.as_default(), graph.name_scope(name or cls.__name__) as scope:
+            inputs = signature.convert_inputs(cls.__name__, slots, cls.allowed, arguments, attrs)
+            return cls(graph, scope[:-1], inputs, attrs)
+
+    @classmethod
+    def apply(cls, *arguments: Any, name: str | None = None, **attrs: Any) -> Tensor:
+        """As `build`, and returns the first output."""
+        return cls.build(*arguments, name=name, **attrs).outputs[0]
+
+    def infer(self) -> StaticShape | list[StaticShape]:
+        """The output's static shape, or a list with one for each output. Raises ValueError."""
+        raise NotImplementedError
+
+    def gradient(self, *grads: Any, **unused: Any) -> Any:
+        """Takes a gradient for each output, and returns one for each input, or None.
+
+        With one input, no list is needed. An output that is not used gets None.
+        """
+        raise LookupError(f"No gradient defined for operation '{self.name}' (op type: {self.type})")
+
+    def _make_outputs(self) -> list[Tensor]:
+        try:
+            inferred = self.infer()
+        except (ValueError, ir.InvalidOperands) as error:
+            listed = ", ".join(shapes.describe(tensor.static_shape) for tensor in self.inputs)
+            raise ValueError(
+                f"{error} for '{self.name}' (op: '{self.type}') with input shapes: {listed}."
+            ) from None
+        inferred = inferred if isinstance(inferred, list) else [inferred]
+        slots = signature.parse(self.signature)[1]
+        types = signature.output_dtypes(slots, self.attrs, len(inferred))
+        return [Tensor(self, i, *pair) for i, pair in enumerate(zip(types, inferred, strict=True))]
+
+    @property
+    def type(self) -> str:
+        return self.__class__.__name__
+
+    def as_graph_element(self) -> Self:
+        return self
+
+    def values(self) -> tuple[Tensor, ...]:
+        return tuple(self.outputs)
+
+    def get_attr(self, name: str) -> Any:
+        if name not in self.attrs:
+            raise ValueError(f"Operation '{self.name}' has no attr named '{name}'.")
+        return self.attrs[name]
+
+    def run(self, feed_dict: Any = None, session: Any = None) -> None:
+        session_for(self.graph, session).run(self, feed_dict)
+
+    def __repr__(self) -> str:
+        return f"<tf.Operation '{self.name}' type={self.type}>"
+
+
+class Ref(Protocol):
+    """A variable, as the lowering of an op that changes it sees it."""
+
+    @property
+    def initialized(self) -> bool: ...
+
+    def read(self) -> ir.Value:
+        """Raises FailedPreconditionError unless the variable is initialized."""
+
+    def write(self, value: ir.Value) -> None:
+        """The value may have another shape."""
+
+
+class Rewrite(NamedTuple):
+    """Another way to compute an op's outputs: from these tensors, with this lowering."""
+
+    inputs: Sequence[Tensor]
+    lower: Callable[..., Any]
+
+
+class LoweredOp(Operation):
+    """An op that is written in the IR's primitives, and so runs on every back end."""
+
+    # The inputs whose elements this op only moves about. Those may be partly known, as shapes are.
+    moved_inputs: ClassVar[slice] = slice(0)
+    # False if the outputs can differ from run to run although the inputs do not.
+    is_foldable: ClassVar[bool] = True
+    # Whether the output is the input itself, so that a variable stays one.
+    forwards_variable: ClassVar[bool] = False
+
+    def lower(self, *inputs: Any, **unused: Any) -> Any:
+        """Takes an `ir.Value` for each input, or a `Ref` for a `&` input.
+
+        Returns a value, a list with one for each output, or None if there is no output but a `&`.
+        Raises ValueError or `ir.InvalidOperands` for what is the user's InvalidArgumentError.
+        """
+        raise NotImplementedError
+
+    def rewrite(self, fed: Container[Tensor]) -> Rewrite | None:
+        """A sturdier formula that looks through the ops before this one, none of which is fed."""
+        return None
+
+    def static_value(self) -> np.ndarray | None:
+        """The output as far as it is known without any input's value.
+
+        An integer that is not known is `constants.UNKNOWN`.
+        """
+        return None
+
+    def initial_state(self) -> np.ndarray | None:
+        """The array that each session keeps for this op. If any, `lower` gets its `Ref` first."""
+        return None
+
+
+class VariableOp(Operation):
+    """An op whose output is a variable, which each session has its own value for."""
+
+    initializer: Operation | None = None
+
+
+class ControlOp(Operation):
+    """An op that does nothing but wait for its control inputs."""
+
+
+class Resources(Protocol):
+    """The objects that a session keeps for host ops."""
+
+    def lookup(self, key: object, create: Callable[[], Resource]) -> Resource:
+        """The object for `key`. If it has a `close` method, the session calls that as it closes."""
+
+
+class HostOp(Operation):
+    """An op that runs as Python. Plans are split around it."""
+
+    def compute(self, resources: Resources, *inputs: Any, **unused: Any) -> Sequence[Any]:
+        """Returns one array for each output, and changes no input.
+
+        An OpError that names no op, and a ValueError, are reported as this op's failure.
+        """
+        raise NotImplementedError
+
+
+def _user_line() -> tuple[str, int]:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno

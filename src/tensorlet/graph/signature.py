@@ -1,0 +1,124 @@
+"""An op type's inputs and outputs, and the conversion of arguments to match them.
+
+A signature reads like `"a: T, b: T, axis: int32 -> T, int64"`. Each type is a dtype, or the name of
+an attribute that holds one.
+
+    &T       a variable itself, to be changed; as an output, that same variable
+    [T]      any number of tensors of one type
+    [*Ts]    one tensor for each dtype in the attribute `Ts`
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from . import dtypes
+from .convert import convert_to_tensor
+from .dtypes import DType
+from .tensor import Operand, Tensor
+
+
+class Slot(NamedTuple):
+    name: str
+    type: str
+    is_ref: bool
+    is_list: bool
+    is_mixed: bool
+
+    def dtype(self, attrs: Mapping[str, Any]) -> Any:
+        fixed = getattr(dtypes, self.type, None)
+        return fixed if isinstance(fixed, DType) else attrs.get(self.type)
+
+
+def _slot(text: str) -> Slot:
+    name, _, kind = text.strip().rpartition(": ")
+    return Slot(name, kind.strip("&[*]"), "&" in kind, "[" in kind, "*" in kind)
+
+
+@cache
+def parse(signature: str) -> tuple[list[Slot], list[Slot]]:
+    """The inputs and the outputs."""
+    inputs, outputs = (
+        [_slot(s) for s in side.split(",") if s.strip()] for side in signature.split("->")
+    )
+    return inputs, outputs
+
+
+def convert_inputs(
+    op_type: str,
+    slots: Sequence[Slot],
+    allowed: Mapping[str, Sequence[DType]],
+    arguments: Sequence[Any],
+    attrs: dict[str, Any],
+) -> list[Tensor]:
+    """The op's inputs as a flat list. Adds the type attributes that they imply to `attrs`."""
+    inputs: list[Tensor] = []
+    for slot, argument in zip(slots, arguments, strict=True):
+        if slot.is_list and not isinstance(argument, list | tuple):
+            raise TypeError(f"Expected list for '{slot.name}' argument to '{op_type}' Op.")
+        if slot.is_mixed:
+            wanted = attrs.get(slot.type) or [None] * len(argument)
+            tensors = [
+                _convert(op_type, f"{slot.name}_{i}", *pair)
+                for i, pair in enumerate(zip(argument, wanted, strict=True))
+            ]
+            attrs[slot.type] = [tensor.dtype.base_dtype for tensor in tensors]
+        else:
+            tensors = _convert_alike(op_type, slot, allowed.get(slot.type), argument, attrs)
+        inputs += tensors
+    return inputs
+
+
+def _convert_alike(
+    op_type: str, slot: Slot, allowed: Sequence[DType] | None, argument: Any, attrs: dict[str, Any]
+) -> list[Tensor]:
+    dtype = known = slot.dtype(attrs)
+    values = argument if slot.is_list else [argument]
+    if dtype is None and slot.is_list:
+        given = (x.as_graph_element().dtype.base_dtype for x in values if isinstance(x, Operand))
+        dtype = next(given, None)
+    if dtype is None and allowed == dtypes.INDICES and isinstance(argument, list | tuple):
+        dtype = None if argument else dtypes.int32
+    tensors = []
+    for i, value in enumerate(values):
+        if slot.is_ref:
+            value = value.as_graph_element() if isinstance(value, Operand) else None
+            if value is None or not value.dtype.is_ref:
+                raise TypeError(f"'{op_type}' Op requires that input '{slot.name}' be a variable")
+        name = f"{slot.name}_{i}" if slot.is_list else slot.name
+        tensors.append(_convert(op_type, name, value, dtype))
+        dtype = tensors[-1].dtype.base_dtype
+    if allowed is not None and dtype is not None and dtype not in allowed:
+        raise TypeError(
+            f"Value passed to parameter '{slot.name}' of '{op_type}' Op has DataType {dtype.name} "
+            f"not in list of allowed values: {', '.join(choice.name for choice in allowed)}"
+        )
+    if known is None:
+        attrs[slot.type] = dtype
+    return tensors
+
+
+def _convert(op_type: str, name: str, value: Any, dtype: DType | None) -> Tensor:
+    try:
+        tensor = convert_to_tensor(value, name=name, preferred_dtype=dtype)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"Cannot convert input '{name}' of '{op_type}' Op: {error}") from None
+    if dtype is not None and tensor.dtype.base_dtype is not dtype:
+        raise TypeError(
+            f"Input '{name}' of '{op_type}' Op has type {tensor.dtype.base_dtype.name} "
+            f"that does not match type {dtype.name}."
+        )
+    return tensor
+
+
+def output_dtypes(slots: Sequence[Slot], attrs: Mapping[str, Any], count: int) -> list[DType]:
+    result: list[DType] = []
+    for slot in slots:
+        dtype = slot.dtype(attrs)
+        if slot.is_mixed:
+            result += dtype
+        elif slot.is_list:
+            result += [dtype] * (count - len(slots) + 1)
+        else:
+            result.append(dtype.as_ref if slot.is_ref else dtype)
+    return result

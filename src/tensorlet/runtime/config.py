@@ -1,0 +1,23 @@
+"""`ConfigProto`: hints about threads and devices, none of which can change a result."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True, kw_only=True)
+class GPUOptions:
+    per_process_gpu_memory_fraction: float = 0.0
+    allow_growth: bool = False
+    allocator_type: str = ""
+    visible_device_list: str = ""
+    force_gpu_compatible: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class ConfigProto:
+    allow_soft_placement: bool = False
+    log_device_placement: bool = False
+    intra_op_parallelism_threads: int = 0
+    inter_op_parallelism_threads: int = 0
+    use_per_session_threads: bool = False
+    device_count: dict[str, int] = field(default_factory=dict)
+    gpu_options: GPUOptions = field(default_factory=GPUOptions)

@@ -1,0 +1,123 @@
+"""Reads the fetches and feeds of a `Session.run`, in all the forms that they may take."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensorlet.graph import dtypes, shapes
+from tensorlet.graph.convert import holds_tensor, string_array
+from tensorlet.graph.graph import Graph
+from tensorlet.graph.operation import Operation
+from tensorlet.graph.tensor import IndexedSlices, Tensor
+
+# Builds the answer from a plan's results, which end in the None that every fetched op gets.
+Arrange = Callable[[list[Any]], Any]
+
+
+class IndexedSlicesValue(NamedTuple):
+    values: np.ndarray
+    indices: np.ndarray
+    dense_shape: np.ndarray | None
+
+
+class Fetches:
+    def __init__(self, graph: Graph, fetches: Any) -> None:
+        self._graph = graph
+        self._tensors: dict[Tensor, int] = {}
+        self._ops: dict[Operation, None] = {}
+        self.arrange = self._read(fetches)
+        self.elements: tuple[Tensor | Operation, ...] = (*self._tensors, *self._ops)
+
+    def _read(self, fetch: Any) -> Arrange:
+        kind = type(fetch)
+        if isinstance(fetch, IndexedSlices):
+            parts = [fetch.values, fetch.indices, fetch.dense_shape]
+            items = [itemgetter(-1) if part is None else self._read(part) for part in parts]
+            return lambda results: IndexedSlicesValue(*[item(results) for item in items])
+        if isinstance(fetch, Mapping):
+            pairs = [(key, self._read(value)) for key, value in fetch.items()]
+            mapping = kind if kind.__name__ == "OrderedDict" else dict
+            return lambda results: mapping((key, item(results)) for key, item in pairs)
+        if not isinstance(fetch, list | tuple):
+            return itemgetter(self._position(fetch))
+        make = getattr(kind, "_make", list if isinstance(fetch, list) else tuple)
+        if len(fetch) > 1 and not any(map(_is_nested, fetch)):
+            pick = itemgetter(*map(self._position, fetch))
+            return lambda results: make(pick(results))
+        items = [self._read(item) for item in fetch]
+        return lambda results: make([item(results) for item in items])
+
+    def _position(self, fetch: Any) -> int:
+        try:
+            element = self._graph.as_graph_element(fetch)
+        except TypeError:
+            raise TypeError(
+                f"Fetch argument {fetch!r:.200} has invalid type {type(fetch)}, must be a string, "
+                "Tensor or Operation."
+            ) from None
+        except (ValueError, KeyError) as error:
+            raise ValueError(
+                f"Fetch argument {fetch!r} cannot be interpreted as a Tensor. ({error.args[0]})"
+            ) from None
+        if isinstance(element, Tensor):
+            return self._tensors.setdefault(element, len(self._tensors))
+        self._ops[element] = None
+        return -1
+
+
+def _is_nested(fetch: Any) -> bool:
+    return isinstance(fetch, list | tuple | Mapping | IndexedSlices)
+
+
+def outline(fetch: Any) -> Any:
+    """A hashable form that is equal for fetches of the same elements in the same structure."""
+    if isinstance(fetch, list | tuple):
+        return (type(fetch), *map(outline, fetch))
+    if isinstance(fetch, dict):
+        return (type(fetch), *fetch, *map(outline, fetch.values()))
+    return fetch
+
+
+def flat_feeds(feeds: Sequence[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
+    """A tuple of tensors is fed with a sequence of values."""
+    for key, value in feeds:
+        if isinstance(key, IndexedSlices):
+            parts = key.values, key.indices, key.dense_shape
+            yield from (pair for pair in zip(parts, value, strict=False) if pair[0] is not None)
+        elif not isinstance(key, tuple):
+            yield key, value
+        elif len(key) == len(value):
+            yield from flat_feeds(list(zip(key, value, strict=True)))
+        else:
+            raise ValueError(f"Cannot feed {len(value)} values to a tuple of {len(key)} tensors.")
+
+
+def fed_tensor(graph: Graph, key: Any) -> Tensor:
+    try:
+        return graph.as_graph_element(key, allow_operation=False)
+    except (TypeError, ValueError, KeyError) as error:
+        raise TypeError(f"Cannot interpret feed_dict key as Tensor: {error.args[0]}") from None
+
+
+def fed_array(tensor: Tensor, value: Any) -> np.ndarray:
+    try:
+        if tensor.dtype.base_dtype is dtypes.string:
+            array = string_array(value)
+        else:
+            array = np.asarray(value, tensor.dtype.numpy, order="C")
+    except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
+        if holds_tensor(value):
+            raise TypeError(
+                f"The value of a feed cannot be a tf.Tensor object, as that for {tensor.name!r} "
+                "is. Feed numbers, strings, lists or NumPy arrays."
+            ) from None
+        kind = ValueError if isinstance(error, ValueError) else TypeError
+        raise kind(f"Cannot feed {tensor.name!r} of type {tensor.dtype.name}: {error}") from None
+    if not shapes.compatible(array.shape, tensor.static_shape):
+        raise ValueError(
+            f"Cannot feed value of shape {array.shape} for Tensor {tensor.name!r}, "
+            f"which has shape '{tensor.shape}'"
+        )
+    return array

@@ -1,0 +1,170 @@
+"""A stretch of a plan that runs as one program, with a variant for each kind of argument seen."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from tensorlet import ir
+from tensorlet.backends import choice, settings
+from tensorlet.backends.interpreter import Interpreter
+from tensorlet.graph.operation import Operation
+
+from .lowering import Lowered, Lowering, MustCut
+from .nodes import Key, Node, Version
+from .store import Store
+
+_MOST_VARIANTS = 32
+
+
+def no_code(*arguments: Any) -> Any:
+    """Answers as native code does when the arguments are not the kind that it was made for."""
+    return NotImplemented
+
+
+class Variant:
+    """One program. It is interpreted until it has done enough work to pay for compiling."""
+
+    def __init__(self, lowered: Lowered, store: Store, backend: str | None) -> None:
+        self.lowered = lowered
+        self.native: Callable[..., Any] = no_code
+        program = lowered.program
+        writes = any(instruction.primitive == "write" for instruction in program.instructions)
+        self._lock = store.write_lock if writes else None
+        self._interpreter = Interpreter(program, lowered.states)
+        self._cold_runs = choice.runs_before_compiling(program, backend)
+
+    def run(self, arrays: Sequence[np.ndarray]) -> list[Any]:
+        self._cold_runs -= 1
+        if self._cold_runs == -1 and (native := choice.native_backend()):
+            self.native = native.bind(self.lowered.program, self.lowered.states, self._lock)
+        results = self.native(*arrays)
+        if results is NotImplemented:
+            with self._lock or nullcontext():
+                results = self._interpreter(*arrays)
+        return results
+
+
+class Segment:
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        arguments: Sequence[Key],
+        results: Sequence[Key],
+        fed: Collection[Key],
+        store: Store,
+        backend: str | None,
+    ) -> None:
+        """A variable that is not among `arguments` is read from `store`."""
+        self.nodes = nodes
+        self.arguments = arguments
+        self.results = results
+        # The native code that ran last: it takes the arguments, and returns the results and None.
+        self.native: Callable[..., Any] = no_code
+        self._fed = fed
+        self._store = store
+        self._backend = backend
+        self._variants: list[Variant] = []
+        self._varying: set[ir.Symbol] = set()
+        self._halves: list[Segment] = []
+
+    def __str__(self) -> str:
+        return "program of " + (", ".join(node.op.name for node in self.nodes) or "reads")
+
+    def forget(self) -> None:
+        self.native = no_code
+        self._variants = []
+
+    def run(self, values: dict[Key, np.ndarray]) -> None:
+        """Adds the results to `values`."""
+        arrays = [values[key] for key in self.arguments]
+        results = self.native(*arrays)
+        if results is NotImplemented:
+            variant = self._variant(arrays)
+            if variant is None:
+                for half in self._halves:
+                    half.run(values)
+                return
+            results = variant.run(arrays)
+            self._replace(variant.lowered.replaced, results[len(self.results) :])
+            if variant in self._variants and variant.native is not no_code:
+                self.native = variant.native
+        values.update(zip(self.results, map(np.asarray, results), strict=False))
+
+    def other_native(self, *arguments: Any) -> Any:
+        """Tries the native code of every variant on arguments that are not yet arrays."""
+        for variant in self._variants:
+            if variant.native is not self.native:
+                results = variant.native(*arguments)
+                if results is not NotImplemented:
+                    self.native = variant.native
+                    return results
+        return NotImplemented
+
+    def _replace(self, variables: Sequence[Operation], results: Sequence[Any]) -> None:
+        for variable, value in zip(variables, results, strict=False):
+            self._store.replace(variable, np.asarray(value))
+
+    def _variant(self, arrays: Sequence[np.ndarray]) -> Variant | None:
+        """None once the segment has been cut in two."""
+        if self._halves:
+            return None
+        variants = self._variants
+        for variant in variants:
+            if variant.lowered.program.accepts(arrays):
+                return variant
+        for variant in variants:
+            self._varying.update(_changed(variant.lowered, arrays))
+        arguments = dict(zip(self.arguments, arrays, strict=True))
+        try:
+            lowering = Lowering(self._store, self, self._varying)
+            lowered = lowering.lower(self.nodes, arguments, self.results, self._fed)
+        except MustCut as cut:
+            self._halves = self._cut(cut.position)
+            return None
+        shapes = [array.shape for array in arrays]
+        settings.debug(settings.PLANS, lambda: f"variant {len(variants) + 1} for shapes {shapes}")
+        settings.debug(settings.IR, lambda: f"IR\n{lowered.program}")
+        variant = Variant(lowered, self._store, self._backend)
+        if not lowered.replaced:
+            # If another thread has meanwhile made us forget, this list is no longer in use.
+            variants[:] = [*variants[1 - _MOST_VARIANTS :], variant]
+        return variant
+
+    def _cut(self, position: int) -> list["Segment"]:
+        first, second = self.nodes[:position], self.nodes[position:]
+        needy = second[0]
+        made = {key for node in first for key in node.outputs if isinstance(key, Version)}
+        passed: set[Key] = {key for node in first for key in node.outputs if key not in made}
+        passed.update(key for node in first for key in node.overwritten)
+        passed.update(
+            key
+            for i, key in enumerate(needy.inputs)
+            if isinstance(key, Version) and i not in needy.changed
+        )
+        passed.difference_update(self.arguments)
+        needed = dict.fromkeys(key for node in second for key in node.inputs if key in passed)
+        if not first and not needed:
+            raise AssertionError(f"{needy.op.type} asks for a value that it computes itself")
+        early = [key for key in self.results if key in passed or key in made]
+        late = [key for key in self.results if key not in early]
+        settings.debug(settings.PLANS, lambda: f"cut before {needy.op.name}, which needs a value")
+        context = self._fed, self._store, self._backend
+        return [
+            Segment(first, self.arguments, list(dict.fromkeys([*early, *needed])), *context),
+            Segment(second, [*self.arguments, *needed], late, *context),
+        ]
+
+
+def _changed(lowered: Lowered, arrays: Sequence[np.ndarray]) -> list[ir.Symbol]:
+    """The sizes that `lowered` was made for and that differ in `arrays`."""
+    arguments = lowered.program.arguments
+    if any(argument.rank != x.ndim for argument, x in zip(arguments, arrays, strict=True)):
+        return []
+    return [
+        symbol
+        for symbol, value in lowered.seen.items()
+        if (not symbol.is_element or symbol.position < arrays[symbol.argument].size)
+        and symbol.read(arrays) != value
+    ]

@@ -1,0 +1,140 @@
+"""Sessions."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, NamedTuple, Self
+
+from tensorlet import ir
+from tensorlet.backends import settings
+from tensorlet.graph import errors
+from tensorlet.graph.graph import Graph, defaults, get_default_graph, pushed
+
+from . import requests
+from .config import ConfigProto
+from .plan import Plan
+from .segment import Segment
+from .store import Store
+
+_MOST_REQUESTS = 1024
+_NO_FEEDS: dict[Any, Any] = {}
+
+
+class _Request(NamedTuple):
+    plan: Plan
+    arrange: requests.Arrange
+    segment: Segment | None  # set if its native code takes the values of feed_dict as they are
+
+
+class Session:
+    def __init__(
+        self, target: str = "", graph: Graph | None = None, config: ConfigProto | None = None
+    ) -> None:
+        errors.reject("Session", target=target or None)
+        if graph is not None and not isinstance(graph, Graph):
+            raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
+        if config is not None and not isinstance(config, ConfigProto):
+            raise TypeError(f"config must be a tf.ConfigProto, but got {type(config)}")
+        self.graph = graph or get_default_graph()
+        self._backend = settings.forced_backend()
+        self._store = Store()
+        self._plans: dict[Any, Plan] = {}
+        self._requests: dict[Any, _Request] = {}
+        self._closed = False
+        self._defaults = ExitStack()
+
+    def run(
+        self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None
+    ) -> Any:
+        if feed_dict is None:
+            feed_dict = _NO_FEEDS
+        if options is not None or run_metadata is not None:
+            errors.reject("Session.run", options=options, run_metadata=run_metadata)
+        try:
+            # This is `outline`, spelled out for the commonest forms. Others miss, and go round.
+            kind = type(fetches)
+            key = (kind, *fetches) if kind is list or kind is tuple else fetches
+            plan, arrange, segment = self._requests[(key, *feed_dict)]
+        except (KeyError, TypeError):
+            plan, arrange, segment = self._request(fetches, feed_dict)
+        try:
+            if segment is not None:
+                results = segment.native(*feed_dict.values())
+                if results is NotImplemented:
+                    results = segment.other_native(*feed_dict.values())
+                if results is not NotImplemented:
+                    return arrange(results)
+            values = [value for _, value in requests.flat_feeds(feed_dict.items())]
+            return arrange(plan.run(list(map(requests.fed_array, plan.feeds, values))))
+        except ir.CheckFailed as failure:
+            raise errors.InvalidArgumentError(None, failure.origin, str(failure)) from None
+        except MemoryError as error:
+            message = str(error) or "Out of memory"
+            raise errors.ResourceExhaustedError(None, None, message) from None
+
+    def _request(self, fetches: Any, feed_dict: Any) -> _Request:
+        if self._closed:
+            raise RuntimeError("Attempted to use a closed Session.")
+        if not hasattr(feed_dict, "items"):
+            raise TypeError(f"feed_dict must be a dictionary, not a {type(feed_dict).__name__}.")
+        key: Any = (requests.outline(fetches), *feed_dict)
+        try:
+            return self._requests[key]
+        except KeyError:
+            pass
+        except TypeError:
+            key = None
+        if len(self._requests) >= _MOST_REQUESTS:
+            self._forget_plans()
+        fetched = requests.Fetches(self.graph, fetches)
+        keys = [key for key, _ in requests.flat_feeds(feed_dict.items())]
+        feeds = tuple(requests.fed_tensor(self.graph, key) for key in keys)
+        if len(set(feeds)) < len(feeds):
+            raise ValueError("feed_dict gives one tensor more than one value.")
+        plan = self._plans.get((fetched.elements, feeds))
+        if plan is None:
+            plan = Plan(fetched.elements, feeds, self._store, self._backend)
+            self._plans[fetched.elements, feeds] = plan
+        is_direct = keys == list(feed_dict)
+        request = _Request(plan, fetched.arrange, plan.only_segment if is_direct else None)
+        if key is not None:
+            self._requests[key] = request
+        return request
+
+    def _forget_plans(self) -> None:
+        self._requests.clear()
+        self._plans.clear()
+
+    def make_callable(self, fetches: Any, feed_list: Sequence[Any] = ()) -> Callable[..., Any]:
+        return lambda *values: self.run(fetches, dict(zip(feed_list or (), values, strict=True)))
+
+    def as_default(self) -> AbstractContextManager[Self]:
+        return pushed(defaults.sessions, self)
+
+    def close(self) -> None:
+        self._closed = True
+        self._forget_plans()
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        self._defaults.enter_context(self.graph.as_default())
+        return self._defaults.enter_context(self.as_default())
+
+    def __exit__(self, *exception: object) -> None:
+        self._defaults.close()
+        self.close()
+
+
+class InteractiveSession(Session):
+    """A session that is the default from its creation until it is closed."""
+
+    def __init__(
+        self, target: str = "", graph: Graph | None = None, config: ConfigProto | None = None
+    ) -> None:
+        super().__init__(target, graph, config)
+        self._defaults.enter_context(self.as_default())
+        if graph is not None:
+            self._defaults.enter_context(graph.as_default())
+
+    def close(self) -> None:
+        super().close()
+        self._defaults.close()

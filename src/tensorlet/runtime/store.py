@@ -1,0 +1,71 @@
+"""What one session keeps between runs: its variables, and the resources of host ops."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+from weakref import WeakSet
+
+import numpy as np
+
+from tensorlet.graph.operation import Operation
+
+Resource = TypeVar("Resource")
+_ALIGNMENT = 64
+
+
+class Reader(Protocol):
+    def forget(self) -> None:
+        """Drops whatever was made for an array that has been replaced."""
+
+
+class Store:
+    def __init__(self) -> None:
+        # Held while a program that writes is running, so that no thread's update is lost.
+        self.write_lock = threading.Lock()
+        self._arrays: dict[Operation, np.ndarray] = {}
+        self._readers: dict[Operation, WeakSet[Reader]] = {}
+        self._resources: dict[object, Any] = {}
+        self._lock = threading.RLock()
+
+    def array(self, variable: Operation, reader: Reader) -> np.ndarray | None:
+        """The variable's own memory, or None. It stays valid until `reader` is told to forget."""
+        with self._lock:
+            self._readers.setdefault(variable, WeakSet()).add(reader)
+            return self._arrays.get(variable)
+
+    def replace(self, variable: Operation, value: np.ndarray) -> None:
+        """Gives a variable its first value, or one of another shape."""
+        with self._lock:
+            self._arrays[variable] = _aligned_copy(value)
+            readers = list(self._readers.pop(variable, ()))
+        for reader in readers:
+            reader.forget()
+
+    def own_state(self, op: Operation, initial: np.ndarray) -> np.ndarray:
+        with self._lock:
+            return self._arrays.setdefault(op, initial)
+
+    def lookup(self, key: object, create: Callable[[], Resource]) -> Resource:
+        with self._lock:
+            if key not in self._resources:
+                self._resources[key] = create()
+            return self._resources[key]
+
+    def close(self) -> None:
+        with self._lock:
+            resources = list(self._resources.values())
+            self._arrays.clear()
+        for resource in resources:
+            if hasattr(resource, "close"):
+                resource.close()
+
+
+def _aligned_copy(value: np.ndarray) -> np.ndarray:
+    """Vector loads that straddle cache lines take twice as long."""
+    if value.dtype.kind == "O":
+        return value.copy()
+    raw = np.empty(value.nbytes + _ALIGNMENT, np.uint8)
+    start = -raw.ctypes.data % _ALIGNMENT
+    array = raw[start : start + value.nbytes].view(value.dtype).reshape(value.shape)
+    array[...] = value
+    return array
