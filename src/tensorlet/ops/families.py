@@ -1,0 +1,47 @@
+"""What the mathematical ops share. This imports no op, so that any op may build on it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tensorlet.graph import dtypes, shapes
+from tensorlet.graph.graph import Graph
+from tensorlet.graph.operation import LoweredOp
+from tensorlet.graph.shapes import StaticShape
+
+
+class Unary(LoweredOp):
+    """An op whose output has the shape of its input."""
+
+    signature = "x: T -> T"
+    allowed = {"T": dtypes.FLOATS}
+
+    def infer(self) -> StaticShape:
+        return self.inputs[0].static_shape
+
+
+class Binary(LoweredOp):
+    """An op on pairs of elements, whose two inputs broadcast against each other."""
+
+    signature = "x: T, y: T -> T"
+    allowed = {"T": dtypes.NUMBERS}
+
+    def infer(self) -> StaticShape:
+        x, y = self.inputs
+        return shapes.broadcast(x.static_shape, y.static_shape)
+
+
+def either(**spellings: Any) -> Any:
+    """The value of an argument that has an old name and a new one."""
+    given = [value for value in spellings.values() if value is not None]
+    if len(given) > 1:
+        raise ValueError("Cannot specify both '{}' and '{}'".format(*spellings))
+    return given[0] if given else None
+
+
+@contextmanager
+def counted_as(graph: Graph, nodes: int) -> Iterator[None]:
+    """For a block that takes TensorFlow more nodes than us: their count seeds random ops."""
+    target = graph.node_count + nodes
+    yield
+    graph.node_count = max(graph.node_count, target)
