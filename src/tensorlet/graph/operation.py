@@ -23,7 +23,7 @@ import numpy as np
 
 from tensorlet import ir
 
-from . import shapes, signature
+from . import errors, shapes, signature
 from .dtypes import DType
 from .graph import Graph, session_for
 from .scopes import graph_of
@@ -146,6 +146,8 @@ class LoweredOp(Operation):
     is_foldable: ClassVar[bool] = True
     # Whether the output is the input itself, so that a variable stays one.
     forwards_variable: ClassVar[bool] = False
+    # What the user gets when an `ir.check` in the lowering fails.
+    check_error: ClassVar[type[errors.OpError]] = errors.InvalidArgumentError
 
     def lower(self, *inputs: Any, **unused: Any) -> Any:
         """Takes an `ir.Value` for each input, or a `Ref` for a `&` input.

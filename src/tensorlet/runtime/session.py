@@ -66,7 +66,8 @@ class Session:
             values = [value for _, value in requests.flat_feeds(feed_dict.items())]
             return arrange(plan.run(list(map(requests.fed_array, plan.feeds, values))))
         except ir.CheckFailed as failure:
-            raise errors.InvalidArgumentError(None, failure.origin, str(failure)) from None
+            op: Any = failure.origin
+            raise op.check_error(None, op, str(failure)) from None
         except MemoryError as error:
             message = str(error) or "Out of memory"
             raise errors.ResourceExhaustedError(None, None, message) from None
