@@ -152,7 +152,10 @@ def matmul(a: Value, b: Value) -> Value:
     b = broadcast(b, (*batch, *b.shape[-2:]))
     if is_one(a.shape[-1]):
         return a * b
-    return emit("matmul", [a, b], _common_dtype(a, b), (*batch, a.shape[-2], b.shape[-1]))
+    shape = (*batch, a.shape[-2], b.shape[-1])
+    if identical(a.shape[-1:], [0]):
+        return zeros(shape, a.dtype)
+    return emit("matmul", [a, b], _common_dtype(a, b), shape)
 
 
 def write(state: Value, value: Value) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,12 @@ class Program:
     states: list[Instruction]
     instructions: list[Instruction]
     results: list[Instruction]
-    guards: list[Guard] = field(default_factory=list)
+    guards: list[Guard]
+    symbols: list[dims.Symbol]  # those that may vary
+
+    @property
+    def writes(self) -> bool:
+        return any(instruction.primitive == "write" for instruction in self.instructions)
 
     def accepts(self, arrays: Sequence[np.ndarray]) -> bool:
         def read(symbol: dims.Symbol) -> int:

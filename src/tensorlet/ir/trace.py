@@ -53,7 +53,9 @@ class Trace:
 
     def finish(self, results: Sequence[Instruction]) -> Program:
         instructions = live_instructions(self._instructions, results)
-        return Program(self.arguments, self.states, instructions, list(results), list(self._guards))
+        symbols = [symbol for symbol in self.seen if symbol in self._varying]
+        guards = list(self._guards)
+        return Program(self.arguments, self.states, instructions, list(results), guards, symbols)
 
     def add_argument(self, kind: type[Instruction], example: np.ndarray) -> Any:
         index = len(self.arguments)

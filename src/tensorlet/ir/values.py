@@ -124,7 +124,7 @@ def broadcast(x: Value, shape: Sequence[Size]) -> Value:
             f"Unable to broadcast {dims.examples(x.shape)} to {dims.examples(shape)}"
         )
     x = _aligned(_unbroadcast(x), shape)
-    if identical(_without_ones(x.shape), _without_ones(shape)):
+    if identical(without_ones(x.shape), without_ones(shape)):
         return reshape(x, shape)
     return emit("broadcast", [x], x.dtype, shape, shape=shape)
 
@@ -179,8 +179,8 @@ def cast(x: Value, dtype: DTypeLike) -> Value:
     return elementwise("cast", x, dtype=dtype)
 
 
-def _without_ones(shape: Shape) -> list[Size]:
-    return [size for size in shape if not is_one(size)]
+def without_ones(shape: Shape) -> Shape:
+    return tuple(size for size in shape if not is_one(size))
 
 
 def _unbroadcast(x: Value) -> Value:

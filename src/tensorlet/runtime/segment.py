@@ -30,8 +30,7 @@ class Variant:
         self.lowered = lowered
         self.native: Callable[..., Any] = no_code
         program = lowered.program
-        writes = any(instruction.primitive == "write" for instruction in program.instructions)
-        self._lock = store.write_lock if writes else None
+        self._lock = store.write_lock if program.writes else None
         self._interpreter = Interpreter(program, lowered.states)
         self._cold_runs = choice.runs_before_compiling(program, backend)
 

@@ -1,0 +1,66 @@
+"""Compiles a program to machine code, with LLVM.
+
+tasks, fusion      which values are stored, and which share a loop nest
+indexing, loops    each nest as expressions over loop counters
+schedule, layout   vector loops, register tiles, and the layout of memory
+kernels, entry     LLVM's text for each nest, and for the function that Python calls
+linker             machine code
+"""
+
+import ctypes
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+import llvmlite.binding as llvm
+import numpy as np
+
+from tensorlet.ir import CheckFailed, Program
+
+from .. import settings
+from . import layout, linker, machine, python_api
+from .entry import Context, write_module
+
+_MOST_CACHED = 256
+_cache: OrderedDict[tuple[machine.Machine, str], Any] = OrderedDict()
+
+
+def check_machine() -> None:
+    """Raises OSError if native code cannot run here."""
+    host = machine.host()
+    if not (host.is_x86 or host.is_arm):
+        raise OSError(f"no code generator for {host.triple}")
+    llvm.check_jit_execution()
+
+
+def bind(
+    program: Program, states: Sequence[np.ndarray], lock: "threading.Lock | None"
+) -> Callable[..., Any]:
+    """The program as a function of its arguments, as `entry` describes it."""
+    checks = layout.checks(program)
+
+    def fail(address: int) -> NoReturn:
+        report = ctypes.cast(address, ctypes.POINTER(ctypes.c_int64))
+        check = checks[report[0]]
+        raise CheckFailed(check, report[1 : len(check.operands)])
+
+    library = _compiled(program)
+    constants = [np.ascontiguousarray(x.attrs["array"]) for x in layout.constants(program)]
+    context = Context(library, fail, lock and lock.acquire, lock and lock.release)
+    return python_api.builtin(library["entry"], context.with_arrays([*states, *constants]))
+
+
+def _compiled(program: Program) -> Any:
+    host = machine.host()
+    key = host, str(program)
+    library = _cache.pop(key, None)
+    if library is None:
+        settings.debug(
+            settings.PLANS, lambda: f"compiling {len(program.instructions)} instructions"
+        )
+        library = linker.link(write_module(program, host), host)
+    _cache[key] = library
+    if len(_cache) > _MOST_CACHED:
+        _cache.popitem(last=False)
+    return library

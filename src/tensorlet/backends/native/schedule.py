@@ -1,0 +1,149 @@
+"""Chooses the loop of a nest that runs in vector lanes, and the tile that stays in registers."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+
+from tensorlet.ir import Dim, Size
+
+from .loops import Expr, Nest
+from .machine import Machine
+
+# Strided elements up to this far apart are loaded all together, and then picked out.
+WIDEST_SHUFFLE = 4
+
+# Costs are in units of one simple vector instruction.
+_COSTS = {"div": 16, "sqrt": 20, "exp": 18, "expm1": 18, "log": 30, "log1p": 45, "tanh": 35}
+_COSTS_PER_LANE = {"sin": 40, "cos": 40, "pow": 50, "rem": 30, "floor_div": 20}
+_ADD_LATENCY = 8
+_LOOP_OVERHEAD = 2
+# What one more copy of an instruction must save in each run to be worth compiling.
+_COMPILING = 2.0
+_TYPICAL_SIZE = 100
+
+
+@dataclass
+class Schedule:
+    vector_loop: int = -1  # no loop has this number, so by default all is scalar
+    lanes: int = 1
+    # How many elements, or vectors, of a loop one step handles.
+    unroll: dict[int, int] = field(default_factory=dict)
+    cost: float = math.inf
+
+    def width(self, loop: int) -> int:
+        return self.lanes if loop == self.vector_loop else 1
+
+
+def best_schedule(nest: Nest, machine: Machine) -> Schedule:
+    model = _CostModel(nest)
+    candidates = [Schedule(), *_vector_schedules(nest, model, machine)]
+    for schedule in candidates:
+        schedule.cost = model.cost(schedule)
+    return min(candidates, key=lambda schedule: schedule.cost)
+
+
+def transposing_loop(load: Expr, schedule: Schedule) -> int | None:
+    """The unrolled loop along which a strided load is contiguous, so that tiles can be turned."""
+    for loop, count in schedule.unroll.items():
+        if loop != schedule.vector_loop and count == schedule.lanes and load.form.get(loop) == 1:
+            return None if load.inputs else loop
+    return None
+
+
+def _vector_schedules(nest: Nest, model: "_CostModel", machine: Machine) -> Iterator[Schedule]:
+    itemsize = max([4, *(x.dtype.itemsize for x in model.expressions if x.kind == "load")])
+    for loop in reversed(nest.sizes):
+        if loop in nest.parallel and not model.can_store_along(loop):
+            continue
+        lanes = min(
+            machine.vector_bytes // itemsize, 1 << (_size(nest.sizes[loop]) - 1).bit_length()
+        )
+        for unroll in _tiles(nest, loop, lanes, machine):
+            yield Schedule(loop, lanes, unroll)
+
+
+def _tiles(nest: Nest, vector: int, lanes: int, machine: Machine) -> Iterator[dict[int, int]]:
+    others = [loop for loop in nest.parallel if loop != vector]
+    if nest.reduction is None:
+        yield {}
+        if not any(store.place.inputs for store in nest.stores):
+            yield from ({loop: lanes} for loop in others)
+        return
+    tiled = [*others, vector] if vector in nest.parallel else others
+    tiled = tiled[-len(nest.reduction.factors) :][::-1]
+    for counts in product(*[(1, 2, 3, 4), (1, 2, 3, 4, 5, 6, 8)][: len(tiled)]):
+        # Besides the totals, one row of the right operand and one element of the left are held.
+        if math.prod(counts) + sum(counts[:1]) + 1 <= machine.vector_registers:
+            yield dict(zip(tiled, counts, strict=True))
+
+
+def _size(size: Size) -> int:
+    return _TYPICAL_SIZE if isinstance(size, Dim) else size
+
+
+class _CostModel:
+    def __init__(self, nest: Nest) -> None:
+        self.expressions = nest.expressions()
+        self._nest = nest
+        self._loops = nest.dependencies()
+        self._inner = nest.inner()
+        self._outer = [*nest.outer(), *(store.place for store in nest.stores)]
+
+    def can_store_along(self, loop: int) -> bool:
+        """Whether the lanes would go to different places."""
+        places = [store.place for store in self._nest.stores]
+        return all(
+            loop in place.form and not any(loop in self._loops[x] for x in place.inputs)
+            for place in places
+        )
+
+    def cost(self, schedule: Schedule) -> float:
+        nest = self._nest
+        steps = {loop: -(-_size(size) // schedule.width(loop)) for loop, size in nest.sizes.items()}
+        depth = math.prod(steps[loop] for loop in nest.reduced)
+        repeats = math.prod(steps[loop] for loop in nest.parallel if loop not in schedule.unroll)
+        total = 0.0
+        for parts in product(*(self._parts(x, steps[x], n) for x, n in schedule.unroll.items())):
+            tile = {loop: count for loop, (count, _) in zip(schedule.unroll, parts, strict=True)}
+            size = math.prod(tile.values())
+            step = once = self._body(self._outer, schedule, tile) + _LOOP_OVERHEAD
+            if nest.reduction:
+                body = self._body(self._inner, schedule, tile) + size + _LOOP_OVERHEAD
+                across = 2 * math.log2(schedule.lanes) * (schedule.vector_loop in nest.reduced)
+                step += depth * max(body, _ADD_LATENCY) + size * across
+                once += body + size * across
+            total += step * repeats * math.prod(times for _, times in parts) + _COMPILING * once
+        return total
+
+    def _parts(self, loop: int, steps: int, count: int) -> list[tuple[int, int]]:
+        """The sizes of tile that cover a loop, each with how often it runs."""
+        whole, rest = divmod(steps, count)
+        if isinstance(self._nest.sizes[loop], Dim) and count > 1:
+            return [(count, whole), (1, count // 2)]
+        return [part for part in [(count, whole), (rest, 1)] if all(part)]
+
+    def _body(self, expressions: list[Expr], schedule: Schedule, tile: dict[int, int]) -> float:
+        return sum(
+            self._single(expr, schedule) * math.prod(tile.get(loop, 1) for loop in loops)
+            for expr in expressions
+            if (loops := self._loops[expr])
+        )
+
+    def _single(self, expr: Expr, schedule: Schedule) -> float:
+        vector = schedule.vector_loop
+        lanes = schedule.lanes if vector in self._loops[expr] else 1
+        if expr.kind != "load":
+            per_lane = _COSTS_PER_LANE.get(expr.kind, 0) * lanes
+            return 0 if expr.kind == "total" else per_lane or _COSTS.get(expr.kind, 1)
+        stride = expr.form.get(vector, 0)
+        is_linear = not any(vector in self._loops[x] for x in expr.inputs)
+        if lanes == 1 or (is_linear and stride == 1):
+            return 1
+        if any(store.place is expr for store in self._nest.stores):
+            return 4 * lanes
+        if is_linear and isinstance(stride, int) and 0 < stride <= WIDEST_SHUFFLE:
+            return 2 * stride
+        if transposing_loop(expr, schedule) is not None:
+            return 2 * math.log2(lanes)
+        return 4 + 2 * lanes

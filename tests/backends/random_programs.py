@@ -1,0 +1,224 @@
+"""Random programs over all primitives, on which back ends must agree.
+
+Sums are taken over small whole numbers, so that their order cannot matter, and nothing
+discontinuous is applied to the result of an approximated function.
+"""
+
+import numpy as np
+
+from tensorlet import ir
+from tensorlet.ir.values import elementwise
+
+LENGTHS = [0, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 15, 16, 17, 19, 33, 70]
+DTYPES = [
+    *["float32"] * 5,
+    "float64",
+    "float64",
+    "int32",
+    "int64",
+    "uint8",
+    "int16",
+    "uint64",
+    "bool",
+]
+SPECIAL = [np.nan, np.inf, -np.inf, 0.0, 1e30, -3e9]
+MOST_ELEMENTS = 20_000
+
+
+def random_array(random, shape, dtype):
+    dtype = np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(random.random(shape) < 0.5)
+    if dtype.kind == "f":
+        array, special = random.normal(0, 3, shape), SPECIAL
+    else:
+        array = random.integers(-9, 9, shape)
+        special = np.array([np.iinfo(dtype).min, np.iinfo(dtype).max], dtype)
+    array = np.array(array).astype(dtype)
+    if random.random() < 0.3:
+        chosen = np.asarray(random.random(shape) < 0.1)
+        array[chosen] = random.choice(special, chosen.sum())
+    return array
+
+
+class RandomProgram:
+    def __init__(self, seed, varying):
+        self.random = random = np.random.default_rng(seed)
+        self.lengths = [int(n) for n in random.choice(LENGTHS, 3)]
+        self.arguments, self.states, self.pool, self.approximate = [], [], [], []
+        with ir.Trace(varying).active() as self.trace:
+            for _ in range(2):
+                self.new_source(self.shape(), self.choose(DTYPES))
+            for _ in range(random.integers(2, 25)):
+                value = self.choose(STEPS)(self, self.recent())
+                if value is not None and ir.example(value.size) <= MOST_ELEMENTS:
+                    self.pool.append(value)
+            results = [self.pool[-1], self.recent(), self.choose(self.pool), *self.approximate]
+            self.program = self.trace.finish(results)
+
+    def choose(self, options):
+        return options[self.random.integers(len(options))]
+
+    def recent(self):
+        return self.choose(self.pool[-4:])
+
+    def shape(self):
+        return [self.choose(self.lengths) for _ in range(self.choose([0, 1, 2, 2, 2, 3]))]
+
+    def new_source(self, shape, dtype):
+        array = random_array(self.random, ir.examples(shape), dtype)
+        kind = self.choose(["argument", "argument", "state", "constant"])
+        if kind != "constant":
+            getattr(self, kind + "s").append(array)
+        self.pool.append(getattr(ir, kind)(array))
+        return self.pool[-1]
+
+    def shaped(self, shape, dtype):
+        """An earlier value of this shape, or a new one."""
+        fitting = [x for x in self.pool if ir.examples(x.shape) == ir.examples(shape)]
+        if fitting and self.random.random() < 0.8:
+            return ir.cast(self.choose(fitting), dtype)
+        return self.new_source(shape, dtype)
+
+    def partner(self, x, dtype=None):
+        shape = [n if self.random.random() < 0.8 else 1 for n in x.shape]
+        return self.shaped(shape[self.choose([0, 0, 0, 1, 5]) :], dtype or x.dtype)
+
+    def whole(self, x, limit):
+        if x.dtype.kind != "f":
+            return x
+        rounded = ir.round_to_even(ir.minimum(ir.maximum(x, -limit), limit))
+        return ir.select(abs(x) < np.inf, rounded, x)
+
+    def unsigned_zero(self, x):
+        return x + 0 if x.dtype.kind == "f" else x
+
+    def binary(self, x):
+        names = ["equal", "and", "or", "xor"]
+        if x.dtype.kind != "b":
+            names = ["add", "sub", "mul", "div", "rem", "max", "min", "equal", "less", "less_equal"]
+        if x.dtype.kind in "iu":
+            names += ["floor_div", "and", "or", "xor", "shift_left", "shift_right"]
+        operands = [x, self.partner(x)][:: self.choose([1, -1])]
+        return self.unsigned_zero(elementwise(self.choose(names), *operands))
+
+    def unary(self, x):
+        names = {"f": ["neg", "abs", "floor", "round", "sqrt"], "b": []}.get(
+            x.dtype.kind, ["neg", "abs"]
+        )
+        return elementwise(self.choose(names), x) if names else ~x
+
+    def function(self, x):
+        x = x if x.dtype.kind == "f" else ir.cast(x, "float32")
+        name = self.choose(["exp", "expm1", "log", "log1p", "tanh", "sin", "cos", "pow"])
+        self.approximate.append(elementwise(name, x, *[self.partner(x)] * (name == "pow")))
+
+    def select(self, x):
+        return ir.select(self.partner(x, "bool"), x, self.partner(x))
+
+    def cast(self, x):
+        if x.dtype.kind == "i" and self.random.random() < 0.4:
+            return ir.bitcast(x, f"u{x.dtype.itemsize}")
+        return ir.cast(x, self.choose(DTYPES))
+
+    def count(self, x):
+        if x.rank and x.dtype.kind != "b":
+            axis = self.random.integers(x.rank)
+            return x + ir.iota(x.shape[axis], x.dtype, axis, x.rank) * ir.cast(
+                ir.constant(x.size), x.dtype
+            )
+
+    def transpose(self, x):
+        return ir.transpose(x, self.random.permutation(x.rank).tolist())
+
+    def reshape(self, x):
+        shapes = [[x.size], x.shape[::-1], [*x.shape, 1], [ir.product(x.shape[:2]), *x.shape[2:]]]
+        if x.rank and x.shape[0] % 2 == 0:
+            shapes.append([x.shape[0] // 2, 2, *x.shape[1:]])
+        return ir.reshape(x, self.choose(shapes))
+
+    def broadcast(self, x):
+        return ir.broadcast(
+            x,
+            [self.choose(self.lengths) if n == 1 else n for n in (1, *x.shape)][-4:]
+            if x.rank < 4
+            else x.shape,
+        )
+
+    def window(self, x):
+        starts, shape, steps = [], [], []
+        for size in x.shape:
+            step, skipped = (
+                self.choose([1, 1, 1, 2, 3, 5, -1, -2]),
+                min(size, self.choose([0, 0, 1, 2])),
+            )
+            starts.append(skipped if step > 0 else size - 1 - skipped)
+            shape.append((size - skipped + abs(step) - 1) // abs(step))
+            steps.append(step)
+        return starts, shape, steps
+
+    def slice(self, x):
+        return ir.slice(x, *self.window(x))
+
+    def update(self, x):
+        starts, shape, steps = self.window(x)
+        return ir.update(x, self.shaped(shape, x.dtype), starts, steps)
+
+    def concat(self, x):
+        if x.rank:
+            pieces = [x, self.shaped(x.shape, x.dtype), x][: self.choose([2, 3])]
+            return ir.concat(pieces, int(self.random.integers(x.rank)))
+
+    def gather(self, x):
+        if x.rank:
+            indices = self.shaped(self.shape()[: 5 - x.rank][:2], "int32")
+            return ir.gather(x, indices, int(self.random.integers(x.rank)))
+
+    def scatter(self, x):
+        if x.rank:
+            indices = self.shaped(self.shape()[:1], "int64")
+            rows = ir.gather(x, indices) if self.random.random() < 0.5 else None
+            rows = self.shaped([*indices.shape, *x.shape[1:]], x.dtype) if rows is None else rows
+            combine = self.choose([None, "or" if x.dtype.kind == "b" else "add"])
+            return ir.scatter(x, indices, rows, combine)
+
+    def reduce(self, x):
+        combine = self.choose(
+            ["and", "or"] if x.dtype.kind == "b" else ["add", "add", "mul", "max", "min"]
+        )
+        axes = [axis for axis in range(x.rank) if self.random.random() < 0.6]
+        x = self.whole(x, 1 if combine == "mul" else 8)
+        return self.unsigned_zero(ir.reduce(combine, x, axes, keep=self.choose([True, False])))
+
+    def matmul(self, x):
+        if x.rank >= 2 and x.dtype.kind != "b":
+            shape = [*x.shape[:-2], x.shape[-1], self.choose(self.lengths)][self.choose([0, -2]) :]
+            if self.random.random() < 0.5:
+                y = self.whole(self.shaped(shape, x.dtype), 8)
+            else:
+                order = [*range(len(shape) - 2), len(shape) - 1, len(shape) - 2]
+                y = ir.transpose(
+                    self.whole(self.shaped([shape[i] for i in order], x.dtype), 8), order
+                )
+            return self.unsigned_zero(ir.matmul(self.whole(x, 8), y))
+
+    def write(self, x):
+        if self.trace.states:
+            state = self.choose(self.trace.states)
+            new = self.choose([None, self.binary, self.update, self.scatter, self.transpose])
+            new = new and new(state)
+            if new is None or ir.examples(new.shape) != list(state.shape):
+                new = self.shaped(state.shape, state.dtype)
+            ir.write(state, ir.cast(new, state.dtype))
+            return new
+
+    def check(self, x):
+        passes = self.random.random() < 0.8
+        indices = ir.cast(x, "int32") & 7
+        ir.check_indices(indices, 8 if passes else 5, lambda *details: str(details))
+
+
+OFTEN = ["binary", "binary", "binary", "reduce", "matmul", "write"]
+NAMES = ["binary", "unary", "function", "select", "cast", "count", "transpose", "reshape"]
+NAMES += ["broadcast", "slice", "update", "concat", "gather", "scatter", "reduce", "matmul"]
+STEPS = [getattr(RandomProgram, name) for name in [*NAMES, *OFTEN, "write", "check"]]
