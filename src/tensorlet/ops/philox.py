@@ -1,7 +1,7 @@
 """Philox 4x32-10 (Salmon et al., 2011), and the ways in which its words become numbers.
 
-A word is 32 bits held in 64, so that a product keeps its upper half. The same code then serves
-NumPy's uint64 arrays and the IR's uint64 values.
+A word is 32 bits held in 64, so that a product keeps its upper half. The same rounds then serve
+Python's integers, NumPy's uint64 arrays and the IR's uint64 values.
 """
 
 import math

@@ -83,11 +83,12 @@ class Assign(_Write):
         return shapes.merge(old, new) if self.attrs["validate_shape"] else new
 
     def lower(self, ref: Ref, value: ir.Value) -> None:
-        shape: Any = ref.read().shape if ref.initialized else self.inputs[0].static_shape
-        if self.attrs["validate_shape"] and not shapes.compatible(shape, value.shape):  # type: ignore[arg-type]
+        old: Any = ref.read().shape if ref.initialized else self.inputs[0].static_shape
+        new: Any = value.shape
+        if self.attrs["validate_shape"] and not shapes.compatible(old, new):
             raise ValueError(
                 "Assign requires shapes of both tensors to match. "
-                f"lhs shape= {shapes.describe(shape)} rhs shape= {ir.examples(value.shape)}"
+                f"lhs shape= {shapes.describe(old)} rhs shape= {ir.examples(new)}"
             )
         ref.write(value)
 
@@ -115,7 +116,7 @@ class _Accumulate(_Write):
         old = ref.read()
         if old.shape != value.shape:
             raise ValueError(
-                f"The variable and its update must have the same shape, but have "
+                "The variable and its update must have the same shape, but have "
                 f"{ir.examples(old.shape)} and {ir.examples(value.shape)}"
             )
         ref.write(self.combine(old, value))

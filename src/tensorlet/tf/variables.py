@@ -8,7 +8,7 @@ from tensorlet.graph.convert import convert_to_tensor, register_conversion
 from tensorlet.graph.dtypes import DType
 from tensorlet.graph.graph import GraphKeys, session_for
 from tensorlet.graph.operation import Operation, VariableOp
-from tensorlet.graph.scopes import get_collection, graph_of, name_scope
+from tensorlet.graph.scopes import device, get_collection, graph_of, name_scope
 from tensorlet.graph.tensor import IndexedSlices, Operand, Tensor
 from tensorlet.graph.tensor_shape import as_static_shape
 from tensorlet.ops import arithmetic, gathering, joining, shaping, sources, state
@@ -214,10 +214,7 @@ def moving_average_variables(scope: str | None = None) -> list[Variable]:
 
 
 def variables_initializer(var_list: Iterable[Variable], name: str = "init") -> Operation:
-    variables = list(var_list)
-    graph = graph_of(variables)
-    with graph.as_default(), graph.control_dependencies([v.initializer for v in variables]):
-        return sources.no_op(name)
+    return sources.group(*[variable.initializer for variable in var_list], name=name)
 
 
 def global_variables_initializer() -> Operation:
@@ -232,7 +229,7 @@ def report_uninitialized_variables(
     var_list: Iterable[Variable] | None = None, name: str = "report_uninitialized_variables"
 ) -> Tensor:
     variables = global_variables() + local_variables() if var_list is None else list(var_list)
-    with name_scope(name):
+    with name_scope(name), device("/cpu:0"):
         if not variables:
             return sources.constant([], dtypes.string)
         ready = joining.stack([state.is_variable_initialized(v) for v in variables])
