@@ -1,5 +1,6 @@
 """Constants, placeholders, and the ops that pass a value on or only wait."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,14 @@ import numpy as np
 from tensorlet import ir
 from tensorlet.graph import errors, shapes
 from tensorlet.graph.convert import make_array, register_conversion
-from tensorlet.graph.dtypes import DType, as_dtype
+from tensorlet.graph.dtypes import INDICES, DType, as_dtype, int32
+from tensorlet.graph.graph import get_default_graph
 from tensorlet.graph.operation import ControlOp, HostOp, LoweredOp, Operation, Resources
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
-from tensorlet.graph.tensor_shape import as_static_shape
+from tensorlet.graph.tensor_shape import Dimension, TensorShape, as_static_shape
 
-__all__ = ["constant", "identity", "no_op", "placeholder"]
+__all__ = ["constant", "group", "identity", "no_op", "placeholder", "placeholder_with_default"]
 
 
 class Const(LoweredOp):
@@ -59,13 +61,27 @@ def _filled(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
             f"Too many elements provided. Needed at most {count}, but received {len(values)}"
         )
     if len(values) == 0:
-        return np.zeros(shape, values.dtype)
+        return np.full(shape, b"" if values.dtype.kind == "O" else 0, values.dtype)
     return np.pad(values, (0, count - len(values)), "edge").reshape(shape)
 
 
 @register_conversion(object)
 def _constant_from(value: Any, dtype: DType | None, name: str | None) -> Tensor:
     return constant(value, dtype, name=name or "Const")
+
+
+@register_conversion(TensorShape)
+@register_conversion(Dimension)
+def _from_sizes(value: TensorShape | Dimension, dtype: DType | None, name: str | None) -> Tensor:
+    if dtype not in (None, *INDICES):
+        raise TypeError(f"Cannot convert {value!r} to a tensor of {dtype!r}.")
+    if not shapes.is_known(as_static_shape(value)):
+        raise ValueError(f"Cannot convert {value!r}, which is not fully known, to a tensor.")
+    sizes = value.value if isinstance(value, Dimension) else value.sizes
+    # Without a dtype, a shape of rank 0 would become an empty vector of floats.
+    return constant(
+        sizes, dtype or (int32 if sizes == () else None), name=name or "shape_as_tensor"
+    )
 
 
 class Placeholder(HostOp):
@@ -85,6 +101,26 @@ class Placeholder(HostOp):
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
     return Placeholder.apply(name=name, dtype=as_dtype(dtype), shape=as_static_shape(shape))
+
+
+class PlaceholderWithDefault(LoweredOp):
+    signature = "input: dtype -> dtype"
+    is_foldable = False
+    takes_sparse_gradient = True
+
+    def infer(self) -> StaticShape:
+        shapes.merge(self.inputs[0].static_shape, self.attrs["shape"])
+        return self.attrs["shape"]
+
+    def lower(self, default: ir.Value) -> ir.Value:
+        return default
+
+    def gradient(self, grad: Any) -> Any:
+        return grad
+
+
+def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
+    return PlaceholderWithDefault.apply(input, name=name, shape=as_static_shape(shape))
 
 
 class Identity(LoweredOp):
@@ -114,3 +150,20 @@ class NoOp(ControlOp):
 
 def no_op(name: str | None = None) -> Operation:
     return NoOp.build(name=name)
+
+
+def group(*inputs: Any, name: str | None = None) -> Operation:
+    members = list(_members(inputs))
+    graph = members[0].graph if members else get_default_graph()
+    with graph.as_default(), graph.control_dependencies(members):
+        return no_op(name or "group_deps")
+
+
+def _members(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | tuple | Mapping):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _members(item)
+    elif hasattr(value, "graph"):
+        yield value
+    else:
+        raise TypeError(f"tf.group takes operations and tensors, not {value!r}.")

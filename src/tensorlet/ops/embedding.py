@@ -1,0 +1,117 @@
+"""Looks up rows in a table, which may be spread over several tensors."""
+
+from typing import Any
+
+import numpy as np
+
+from tensorlet.graph import shapes
+from tensorlet.graph.convert import convert_to_tensor
+from tensorlet.graph.dtypes import int32
+from tensorlet.graph.operation import HostOp, Resources
+from tensorlet.graph.scopes import name_scope
+from tensorlet.graph.shapes import StaticShape
+from tensorlet.graph.tensor import Tensor
+
+from . import arithmetic, clipping, elementwise, filling, gathering, joining, shaping, sources
+
+
+def embedding_lookup(
+    params: Any,
+    ids: Any,
+    partition_strategy: str = "mod",
+    name: str | None = None,
+    validate_indices: bool = True,
+    max_norm: Any = None,
+) -> Tensor:
+    """Indices are always validated."""
+    tables = params if isinstance(params, list | tuple) else [params]
+    if params is None or not tables:
+        raise ValueError("There is no table to look up in.")
+    with name_scope(name, "embedding_lookup", [*tables, ids]) as scope:
+        tables = [convert_to_tensor(x, name=f"params_{i}") for i, x in enumerate(tables)]
+        ids = convert_to_tensor(ids, name="ids")
+        if len(tables) > 1:
+            return _clipped(_from_shards(tables, ids, partition_strategy, scope), ids, max_norm)
+        rows = gathering.gather(tables[0], ids, name=scope)
+        return sources.identity(_clipped(rows, ids, max_norm))
+
+
+def _clipped(rows: Tensor, ids: Tensor, max_norm: Any) -> Tensor:
+    if max_norm is None:
+        return rows
+    first, last = (x.static_rank or shaping.rank(x) for x in (ids, rows))
+    if isinstance(first, int) and isinstance(last, int):
+        return clipping.clip_by_norm(rows, max_norm, list(range(first, last)))
+    return clipping.clip_by_norm(rows, max_norm, filling.range(first, last))
+
+
+def _from_shards(tables: list[Tensor], ids: Tensor, strategy: str, name: str) -> Tensor:
+    count = len(tables)
+    flat = shaping.reshape(ids, [-1])
+    positions = filling.range(shaping.size(flat))
+    if strategy == "mod":
+        shards, rows = flat % count, flat // count
+    elif strategy == "div":
+        shards, rows = _in_consecutive_shards(tables, flat)
+    else:
+        raise ValueError(f'The partition strategy must be "mod" or "div", not {strategy!r}.')
+    shards = elementwise.cast(shards, int32)
+    wanted, places = (
+        DynamicPartition.build(x, shards, num_partitions=count).outputs for x in (rows, positions)
+    )
+    found = [gathering.gather(*pair) for pair in zip(tables, wanted, strict=True)]
+    joined = ParallelDynamicStitch.apply(places, found, name=name)
+    row = joined.shape[1:]
+    row_shape = row if row.is_fully_defined() else shaping.shape(tables[0])[1:]
+    return shaping.reshape(joined, joining.concat([shaping.shape(ids), row_shape], 0))
+
+
+def _in_consecutive_shards(tables: list[Tensor], ids: Tensor) -> tuple[Tensor, Tensor]:
+    """The shard and row of each id. The first shards have one row more, if they cannot be even."""
+    lengths: list[Any] = [x.shape[0].value for x in tables]
+    total: Any
+    if None in lengths:
+        dtype = ids.dtype.base_dtype
+        total = arithmetic.add_n([shaping.shape(x, out_type=dtype)[0] for x in tables])
+    else:
+        total = sum(lengths)
+    length, longer = total // len(tables), total % len(tables)
+    shards = arithmetic.maximum(ids // (length + 1), (ids - longer) // length)
+    ids.graph.node_count += 5  # TensorFlow's arithmetic is this much longer
+    return shards, ids - (shards * length + arithmetic.minimum(shards, longer))
+
+
+class DynamicPartition(HostOp):
+    signature = "data: T, partitions: int32 -> [T]"
+
+    def infer(self) -> list[StaticShape]:
+        data, partitions = (x.static_shape for x in self.inputs)
+        piece = None if data is None or partitions is None else (None, *data[len(partitions) :])
+        return [piece] * self.attrs["num_partitions"]
+
+    def compute(self, resources: Resources, data: np.ndarray, partitions: np.ndarray) -> list[Any]:
+        count = self.attrs["num_partitions"]
+        if ((partitions < 0) | (partitions >= count)).any():
+            raise ValueError(f"A partition is not in [0, {count})")
+        return [data[partitions == i] for i in range(count)]
+
+
+class ParallelDynamicStitch(HostOp):
+    """Puts the rows of several tensors at their indices, which are vectors, in one."""
+
+    signature = "indices: [int32], data: [T] -> T"
+
+    def infer(self) -> StaticShape:
+        pieces = [x.static_shape for x in self.inputs[len(self.inputs) // 2 :]]
+        return shapes.merge(*((None, *piece[1:]) for piece in pieces if piece is not None))
+
+    def compute(self, resources: Resources, *inputs: np.ndarray) -> list[np.ndarray]:
+        half = len(inputs) // 2
+        indices, rows = np.concatenate(inputs[:half]), np.concatenate(inputs[half:])
+        result = np.zeros((indices.max(initial=-1) + 1, *rows.shape[1:]), rows.dtype)
+        result[indices] = rows
+        return [result]
+
+    def gradient(self, grad: Tensor) -> list[Tensor | None]:
+        indices = self.inputs[: len(self.inputs) // 2]
+        return [*[None] * len(indices), *(gathering.gather(grad, x) for x in indices)]
