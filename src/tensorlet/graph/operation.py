@@ -201,6 +201,28 @@ class HostOp(Operation):
         raise NotImplementedError
 
 
+class HandleOp(HostOp):
+    """An op whose output holds an object of the session's. A plan asks for it only once."""
+
+    signature = "-> resource"
+
+    def create(self, resources: Resources) -> object:
+        raise NotImplementedError
+
+    def infer(self) -> StaticShape:
+        return ()
+
+    def compute(self, resources: Resources) -> list[np.ndarray]:
+        shared_name = self.attrs.get("shared_name")
+        first = resources.lookup(("shared", shared_name), lambda: self) if shared_name else self
+        if (first.type, first.attrs) != (self.type, self.attrs):
+            message = f"'{first.name}' has the same shared_name '{shared_name}', but other settings"
+            raise errors.InvalidArgumentError(None, self, message)
+        handle = np.empty((), object)
+        handle[()] = resources.lookup(first, lambda: first.create(resources))
+        return [handle]
+
+
 def _user_line() -> tuple[str, int]:
     frame = sys._getframe()
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tensorlet.graph import signature
-from tensorlet.graph.operation import ControlOp, LoweredOp, Operation, VariableOp
+from tensorlet.graph.operation import ControlOp, HandleOp, LoweredOp, Operation, VariableOp
 from tensorlet.graph.tensor import Tensor
 
 
@@ -95,7 +95,7 @@ class _Resolver:
         elif isinstance(op, LoweredOp) and op.forwards_variable and op.inputs[0] in self._aliases:
             self._alias(op.outputs[0], self._aliases[op.inputs[0]])
             node.is_idle = True
-        elif isinstance(op, ControlOp):
+        elif isinstance(op, ControlOp | HandleOp):
             node.is_idle = True
         else:
             seen = self._connect(node, seen)

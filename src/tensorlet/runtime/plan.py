@@ -8,7 +8,7 @@ import numpy as np
 
 from tensorlet.backends import choice, settings
 from tensorlet.graph import errors
-from tensorlet.graph.operation import HostOp, LoweredOp, Operation
+from tensorlet.graph.operation import HandleOp, HostOp, LoweredOp, Operation
 from tensorlet.graph.tensor import Tensor
 
 from .nodes import Key, Node, Version, make_nodes
@@ -62,12 +62,15 @@ class Plan:
         self._steps: list[Segment | HostStep] = []
         # Set if one program does everything, so that its native code can serve a run by itself.
         self.only_segment: Segment | None = None
-        if len(stages) <= 1 and self._is_one_program(stages):
+        handles = [node for node in nodes if isinstance(node.op, HandleOp)]
+        if len(stages) <= 1 and not handles and self._is_one_program(stages):
             nodes = stages[0] if stages else []
             self.only_segment = Segment(nodes, feeds, self._fetched, feeds, store, backend)
             self._steps.append(self.only_segment)
         else:
             self._link(stages, store, backend)
+        for node in handles:
+            HostStep(node, feeds, store).run(self._constants)
         settings.debug(settings.PLANS, lambda: self._describe(fetches))
 
     def run(self, feeds: Sequence[np.ndarray]) -> list[Any]:
