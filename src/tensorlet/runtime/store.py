@@ -7,6 +7,7 @@ from weakref import WeakSet
 
 import numpy as np
 
+from tensorlet.graph import errors
 from tensorlet.graph.operation import Operation
 
 Resource = TypeVar("Resource")
@@ -25,6 +26,7 @@ class Store:
         self._arrays: dict[Operation, np.ndarray] = {}
         self._readers: dict[Operation, WeakSet[Reader]] = {}
         self._resources: dict[object, Any] = {}
+        self._is_closed = False
         self._lock = threading.RLock()
 
     def array(self, variable: Operation, reader: Reader) -> np.ndarray | None:
@@ -47,12 +49,16 @@ class Store:
 
     def lookup(self, key: object, create: Callable[[], Resource]) -> Resource:
         with self._lock:
+            if self._is_closed:
+                # Nobody would ever close a queue that was made now, or wake its waiters.
+                raise errors.CancelledError(None, None, "The session was closed.")
             if key not in self._resources:
                 self._resources[key] = create()
             return self._resources[key]
 
     def close(self) -> None:
         with self._lock:
+            self._is_closed = True
             resources = list(self._resources.values())
             self._arrays.clear()
         for resource in resources:
