@@ -42,14 +42,18 @@ from tensorlet.graph.seeds import get_seed, set_random_seed
 from tensorlet.graph.tensor import IndexedSlices, Tensor
 from tensorlet.graph.tensor_shape import Dimension, TensorShape
 from tensorlet.ops import operators as _operators
+from tensorlet.ops.activations import *
 from tensorlet.ops.arithmetic import *
 from tensorlet.ops.clipping import *
+from tensorlet.ops.division import *
 from tensorlet.ops.elementwise import *
+from tensorlet.ops.files import *
 from tensorlet.ops.filling import *
 from tensorlet.ops.gathering import *
 from tensorlet.ops.gradients import *
 from tensorlet.ops.joining import *
 from tensorlet.ops.linalg import *
+from tensorlet.ops.padding import *
 from tensorlet.ops.parsing import *
 from tensorlet.ops.queues import *
 from tensorlet.ops.random import *
@@ -71,5 +75,5 @@ __version__ = VERSION = "1.15.5"
 half, double = float16, float64
 
 __getattr__ = _missing_names(
-    __name__, ["app", "errors", "flags", "math", "nn", "python", "random", "train"]
+    __name__, ["app", "contrib", "errors", "flags", "math", "nn", "python", "random", "train"]
 )

@@ -1,0 +1,228 @@
+"""Numbers and CSV records from strings."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tensorlet.graph import dtypes, shapes
+from tensorlet.graph.convert import as_bytes
+from tensorlet.graph.dtypes import DType, as_dtype
+from tensorlet.graph.operation import HostOp, Resources
+from tensorlet.graph.shapes import StaticShape
+from tensorlet.graph.tensor import Tensor
+
+from . import readers
+
+__all__ = ["decode_csv", "string_to_number"]
+
+# Python's own `float` and `int` also take "1_0" and "infinity", and `int` takes "+1".
+_DECIMAL = re.compile(rb"\s*[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|nan)\s*", re.IGNORECASE)
+_HEXADECIMAL = re.compile(rb"\s*[+-]?0x[0-9a-f]+\s*", re.IGNORECASE)
+_INTEGER = re.compile(rb"\s*-?\d+\s*")
+_LONGEST_FLOAT = 31
+
+
+def _parse_float(overflow: float, text: bytes) -> float:
+    if len(text) > _LONGEST_FLOAT:
+        raise ValueError
+    if _DECIMAL.fullmatch(text):
+        number = float(text)
+        return number if -overflow < number < overflow else number * math.inf
+    if _HEXADECIMAL.fullmatch(text):
+        return float(int(text, 16))
+    if text.isspace():
+        return 0.0
+    raise ValueError
+
+
+def _parse_integer(limit: int, text: bytes) -> int:
+    if _INTEGER.fullmatch(text) and -limit <= (number := int(text)) < limit:
+        return number
+    raise ValueError
+
+
+_NUMBER_PARSERS: dict[DType, Callable[[bytes], Any]] = {
+    dtypes.float32: partial(_parse_float, 2.0**128 - 2.0**103),
+    dtypes.float64: partial(_parse_float, math.inf),
+    dtypes.int32: partial(_parse_integer, 2**31),
+    dtypes.int64: partial(_parse_integer, 2**63),
+}
+_FIELD_PARSERS = _NUMBER_PARSERS | {dtypes.string: bytes}
+
+
+def _shown(text: bytes) -> str:
+    return repr(text[:200].decode(errors="replace"))
+
+
+def _check_parsable(dtype: DType, parsers: dict[DType, Any], argument: str) -> None:
+    if dtype not in parsers:
+        allowed = ", ".join(choice.name for choice in parsers)
+        raise TypeError(f"`{argument}` has DataType {dtype.name}, which is not one of {allowed}")
+
+
+class StringToNumber(HostOp):
+    signature = "string_tensor: string -> out_type"
+
+    def infer(self) -> StaticShape:
+        return self.inputs[0].static_shape
+
+    def compute(self, resources: Resources, texts: np.ndarray) -> list[np.ndarray]:
+        dtype = self.attrs["out_type"]
+        parse, numbers = _NUMBER_PARSERS[dtype], []
+        for text in texts.flat:
+            try:
+                numbers.append(parse(text))
+            except ValueError:
+                raise ValueError(f"Cannot convert {_shown(text)} to {dtype.name}") from None
+        return [np.array(numbers, dtype.numpy).reshape(texts.shape)]
+
+
+def string_to_number(
+    string_tensor: Any = None,
+    out_type: Any = dtypes.float32,
+    name: str | None = None,
+    input: Any = None,
+) -> Tensor:
+    if input is not None and string_tensor is not None:
+        raise ValueError("Cannot specify both 'input' and 'string_tensor'")
+    _check_parsable(as_dtype(out_type), _NUMBER_PARSERS, "out_type")
+    texts = string_tensor if input is None else input
+    return StringToNumber.apply(texts, name=name, out_type=as_dtype(out_type))
+
+
+class _Splitter:
+    """Cuts a record into its fields, and keeps the selected ones."""
+
+    def __init__(self, delimiter: bytes, uses_quotes: bool, selected: Sequence[int]) -> None:
+        if len(delimiter) != 1:
+            raise ValueError(f"field_delim must be one character, but is {_shown(delimiter)}")
+        self._delimiter = delimiter
+        self._selected = selected
+        self._quote = b'"' if uses_quotes else b""
+        special, escaped = b"\r\n" + self._quote, re.escape(delimiter)
+        self._has_special = re.compile(b"[%s]" % special).search
+        self._plain = re.compile(rb"([^%s%s]*)(?:%s|\Z)" % (special, escaped, escaped))
+        self._quoted = re.compile(rb'"((?:[^"]|"")*+)"(?:%s|\Z)' % escaped)
+
+    def split(self, record: bytes) -> list[bytes]:
+        is_plain = record and not self._has_special(record)
+        fields = record.split(self._delimiter) if is_plain else self._scan(record)
+        if self._selected:
+            return [fields[column] for column in self._selected if column < len(fields)]
+        return fields
+
+    def _scan(self, record: bytes) -> list[bytes]:
+        fields: list[bytes] = []
+        position = 0
+        # What follows the last selected field may be malformed.
+        needed = self._selected[-1] + 1 if self._selected else math.inf
+        while position < len(record) and len(fields) < needed:
+            first = record[position : position + 1]
+            if first in b"\r\n":
+                position += 1
+                continue
+            if first == self._quote:
+                if not (match := self._quoted.match(record, position)):
+                    raise ValueError(
+                        "A quoted field must end with a quote before the next delimiter, "
+                        "and quotes inside it must be doubled"
+                    )
+                fields.append(match[1].replace(b'""', b'"'))
+            else:
+                if not (match := self._plain.match(record, position)):
+                    raise ValueError("Unquoted fields cannot have quotes or line breaks inside")
+                fields.append(match[1])
+            position = match.end()
+        return [*fields, b""] if record.endswith(self._delimiter) else fields
+
+
+class DecodeCSV(HostOp):
+    signature = "records: string, record_defaults: [*OUT_TYPE] -> [*OUT_TYPE]"
+
+    def infer(self) -> list[StaticShape]:
+        records, *defaults = self.inputs
+        for default in defaults:
+            _check_parsable(default.dtype.base_dtype, _FIELD_PARSERS, "record_defaults")
+            if (default.static_rank or 0) > 1 or (shapes.count(default.static_shape) or 0) > 1:
+                raise ValueError("A default must be a scalar, or a vector of length 0 or 1")
+        return [records.static_shape] * len(defaults)
+
+    def compute(self, resources: Resources, records: np.ndarray, *defaults: np.ndarray) -> Any:
+        if records.ndim == 0:
+            return self._row(resources, records.item(), 0, defaults)
+        rows = [self._row(resources, text, i, defaults) for i, text in enumerate(records.flat)]
+        return [
+            np.array([row[column] for row in rows], default.dtype).reshape(records.shape)
+            for column, default in enumerate(defaults)
+        ]
+
+    def finds_blank(self, line: bytes) -> bool:
+        """Whether a line of nothing but white space is too short to be a record."""
+        return not line or (len(self.outputs) > 1 and self.attrs["field_delim"] not in line)
+
+    @cached_property
+    def _splitter(self) -> _Splitter:
+        attrs = self.attrs
+        return _Splitter(attrs["field_delim"], attrs["use_quote_delim"], attrs["select_cols"])
+
+    @cached_property
+    def _parsers(self) -> list[Callable[[bytes], Any]]:
+        return [_FIELD_PARSERS[dtype] for dtype in self.attrs["OUT_TYPE"]]
+
+    def _row(
+        self, resources: Resources, record: bytes, index: int, defaults: Sequence[np.ndarray]
+    ) -> list[Any]:
+        split = self._splitter.split
+        try:
+            return self._values(split(record), defaults)
+        except ValueError as error:
+            place = readers.place_of_line(resources, record) or f"record {index}"
+            raise ValueError(f"{error}, in {place}: {_shown(record)}") from None
+
+    def _values(self, fields: list[bytes], defaults: Sequence[np.ndarray]) -> list[Any]:
+        if len(fields) != len(defaults):
+            raise ValueError(f"Expect {len(defaults)} fields but have {len(fields)}")
+        missing, parsers, values = self.attrs["na_value"], self._parsers, []
+        for i, field in enumerate(fields):
+            if field and field != missing:
+                try:
+                    values.append(parsers[i](field))
+                except ValueError:
+                    kind = self.outputs[i].dtype.name
+                    raise ValueError(f"Field {i}, {_shown(field)}, is not a valid {kind}") from None
+            elif defaults[i].size:
+                values.append(defaults[i].item())
+            else:
+                raise ValueError(f"Field {i} is required but missing")
+        return values
+
+
+def decode_csv(
+    records: Any,
+    record_defaults: Any,
+    field_delim: str = ",",
+    use_quote_delim: bool = True,
+    name: str | None = None,
+    na_value: str = "",
+    select_cols: Sequence[int] | None = None,
+) -> list[Tensor]:
+    if select_cols is not None:
+        if any(a >= b for a, b in pairwise([-1, *select_cols])):
+            raise ValueError("select_cols must be strictly increasing, and not negative.")
+        if len(select_cols) != len(record_defaults):
+            raise ValueError("select_cols and record_defaults must have the same length.")
+    op = DecodeCSV.build(
+        records,
+        record_defaults,
+        name=name,
+        field_delim=as_bytes(field_delim),
+        use_quote_delim=use_quote_delim,
+        na_value=as_bytes(na_value),
+        select_cols=[] if select_cols is None else list(select_cols),
+    )
+    return list(op.outputs)

@@ -1,0 +1,157 @@
+"""The ops that make queues and work on them. The classes in `queues` build them."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tensorlet.graph import constants, shapes
+from tensorlet.graph.operation import HandleOp, HostOp, Resources
+from tensorlet.graph.shapes import StaticShape
+
+from . import philox
+from .buffers import Buffer
+
+_RUNNER_FAILURES = "errors of queue runners"
+
+
+class FIFOQueueV2(HandleOp):
+    def create(self, resources: Resources) -> Buffer:
+        failures: list[BaseException] = resources.lookup(_RUNNER_FAILURES, list)
+        return Buffer(f"FIFOQueue '{self.name}'", self.attrs["capacity"], failures)
+
+
+class RandomShuffleQueueV2(HandleOp):
+    def create(self, resources: Resources) -> Buffer:
+        capacity, reserve = self.attrs["capacity"], self.attrs["min_after_dequeue"]
+        if reserve < 0 or 0 <= capacity <= reserve:
+            raise ValueError(f"min_after_dequeue {reserve} must be >= 0 and < capacity {capacity}")
+        failures: list[BaseException] = resources.lookup(_RUNNER_FAILURES, list)
+        draw = philox.Stream(self.attrs["seed"], self.attrs["seed2"]).next
+        return Buffer(f"RandomShuffleQueue '{self.name}'", capacity, failures, reserve, draw)
+
+
+class _QueueOp(HostOp):
+    @cached_property
+    def element_shapes(self) -> list[tuple[int, ...]]:
+        """Empty if the queue takes any shape."""
+        return self.inputs[0].op.attrs["shapes"]
+
+
+class Enqueue(_QueueOp):
+    signature = "handle: resource, components: [*Tcomponents] ->"
+
+    def infer(self) -> list[StaticShape]:
+        return []
+
+    @cached_property
+    def _count(self) -> int:
+        return len(self.inputs[0].op.attrs["component_types"])
+
+    def check(self, given: list[tuple[int, ...]]) -> None:
+        """Takes the shapes of one element."""
+        if len(given) != self._count:
+            raise ValueError(f"An element has {self._count} components, but got {len(given)}")
+        if self.element_shapes and given != self.element_shapes:
+            raise ValueError(
+                f"Shape mismatch in an element: expected {self.element_shapes}, got {given}"
+            )
+
+
+class QueueEnqueueV2(Enqueue):
+    def compute(self, resources: Resources, handle: Any, *components: np.ndarray) -> list[Any]:
+        self.check([x.shape for x in components])
+        # Copies, since a fed array stays the caller's to change.
+        handle.item().put([tuple([x.copy() if x.ndim else x[()] for x in components])])
+        return []
+
+
+class QueueEnqueueManyV2(Enqueue):
+    def compute(self, resources: Resources, handle: Any, *components: np.ndarray) -> list[Any]:
+        lengths = {x.shape[:1] for x in components}
+        if len(lengths) > 1 or () in lengths:
+            given = [x.shape for x in components]
+            raise ValueError(f"All components must have the same first dimension, but got {given}")
+        self.check([x.shape[1:] for x in components])
+        handle.item().put(list(zip(*[x.copy() for x in components], strict=True)))
+        return []
+
+
+class Dequeue(_QueueOp):
+    def with_elements(self, *leading: int | None) -> list[StaticShape]:
+        unknown: list[StaticShape] = [None] * len(self.attrs["component_types"])
+        return [(*leading, *shape) for shape in self.element_shapes] or unknown
+
+
+class QueueDequeueV2(Dequeue):
+    signature = "handle: resource -> [*component_types]"
+
+    def infer(self) -> list[StaticShape]:
+        return self.with_elements()
+
+    def compute(self, resources: Resources, handle: Any) -> Any:
+        return handle.item().take(1)[0]
+
+
+class _DequeueBatch(Dequeue):
+    signature = "handle: resource, n: int32 -> [*component_types]"
+    accepts_fewer: ClassVar[bool]
+
+    def infer(self) -> list[StaticShape]:
+        shapes.with_rank(self.inputs[1].static_shape, 0)
+        count = None if self.accepts_fewer else constants.constant_value(self.inputs[1])
+        if count is not None and count < 0:
+            raise ValueError(f"Input 'n' must be >= 0, but is {count}")
+        return self.with_elements(None if count is None else int(count))
+
+    def compute(self, resources: Resources, handle: Any, n: np.ndarray) -> list[Any]:
+        buffer, count = handle.item(), n.item()
+        if not self.element_shapes:
+            raise ValueError(f"{buffer.label} needs `shapes` to dequeue several elements at once")
+        if count < 0:
+            raise ValueError(f"Cannot dequeue {count} elements")
+        if count == 0:
+            return [np.empty((0, *shape)) for shape in self.element_shapes]
+        return list(zip(*buffer.take(count, self.accepts_fewer), strict=True))
+
+
+class QueueDequeueManyV2(_DequeueBatch):
+    accepts_fewer = False
+
+
+class QueueDequeueUpToV2(_DequeueBatch):
+    accepts_fewer = True
+
+
+class QueueCloseV2(HostOp):
+    signature = "handle: resource ->"
+
+    def infer(self) -> list[StaticShape]:
+        return []
+
+    def compute(self, resources: Resources, handle: Any) -> list[Any]:
+        if self.attrs["cancel_pending_enqueues"]:
+            handle.item().close_at_once()
+        else:
+            handle.item().close_after_puts()
+        return []
+
+
+class QueueSizeV2(HostOp):
+    signature = "handle: resource -> int32"
+
+    def infer(self) -> StaticShape:
+        return ()
+
+    def compute(self, resources: Resources, handle: Any) -> list[int]:
+        return [handle.item().size]
+
+
+class QueueIsClosedV2(HostOp):
+    signature = "handle: resource -> bool"
+
+    def infer(self) -> StaticShape:
+        return ()
+
+    def compute(self, resources: Resources, handle: Any) -> list[bool]:
+        return [handle.item().is_closed]

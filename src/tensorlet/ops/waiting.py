@@ -1,0 +1,35 @@
+"""Waiting for other threads, and noticing when none of them can ever come."""
+
+import threading
+from collections.abc import Callable
+
+# A waiter wakes at once when it is served. This only paces its looks for a deadlock, and lets
+# Ctrl-C through on systems where a wait without a timeout is deaf to it.
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+class RunnerThread(threading.Thread):
+    """A thread of the input pipeline. Unlike a user's, it tells what it is waiting for."""
+
+    # Whether the thing that the thread last waited for has happened.
+    is_served: Callable[[], bool] = staticmethod(lambda: True)
+
+
+def wait(served: threading.Event) -> bool:
+    """Returns True once the event is set, or False if no thread is left that could set it."""
+    thread = threading.current_thread()
+    if isinstance(thread, RunnerThread):
+        thread.is_served = served.is_set
+        return served.wait()
+    while not served.wait(_SECONDS_BETWEEN_LOOKS):
+        if _others_are_stuck():
+            return served.is_set()
+    return True
+
+
+def _others_are_stuck() -> bool:
+    me = threading.current_thread()
+    others = [thread for thread in threading.enumerate() if thread is not me and thread.is_alive()]
+    # Two passes: waits that had all begun before any was found unserved did overlap.
+    waits = [thread.is_served for thread in others if isinstance(thread, RunnerThread)]
+    return len(waits) == len(others) and not any(is_served() for is_served in waits)
