@@ -1,6 +1,7 @@
 """`tf.train`."""
 
 from .._namespace import missing_names as _missing_names
+from . import queue_runners as queue_runner
 from .coordinator import *
 from .inputs import *
 from .optimizers import *
