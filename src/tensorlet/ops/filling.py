@@ -313,6 +313,7 @@ def eye(
     with name_scope(name, "eye", [rows, columns, batch]):
         if holds_tensor([rows, columns]):
             is_square, length = num_columns is None, arithmetic.minimum(rows, columns)
+            length.set_shape(())
         else:
             is_square, length = rows == columns, min(rows, columns)
         if isinstance(batch, Operand) or isinstance(length, Operand):

@@ -35,6 +35,9 @@ def static_int(tensor: Tensor) -> int | None:
 def static_vector(tensor: Tensor) -> StaticShape:
     """The static shape that a vector of sizes describes."""
     shapes.with_rank(tensor.static_shape, 1)
+    if tensor.static_shape is None and tensor.op.type == "Pack":
+        # What was packed into a vector can only be scalars.
+        return unknown_sizes(len(tensor.op.inputs))
     return constants.constant_shape(tensor)
 
 

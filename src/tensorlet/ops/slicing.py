@@ -203,7 +203,11 @@ def _columns(spans: Sequence[_Span]) -> tuple[list[Any], list[Any], list[int]]:
 
 class StridedSlice(_Strided):
     signature = "input: T, begin: Index, end: Index, strides: Index -> T"
-    moved_inputs = builtins.slice(1)
+
+    @property
+    def moved_inputs(self) -> builtins.slice:  # type: ignore[override]
+        """TensorFlow sees through `shape[1:]` of a partly known shape, but not `shape[1]`."""
+        return builtins.slice(0 if self.attrs["shrink_axis_mask"] else 1)
 
     def infer(self) -> StaticShape:
         x, *vectors = self.inputs

@@ -13,9 +13,11 @@ def ints(*values):
 
 def partly_known_shapes(tf):
     x = tf.placeholder(tf.float32, [None, 3, 4])
-    sizes = tf.shape(x)
+    sizes, shapeless = tf.shape(x), tf.placeholder(tf.int32)
     tensors = [
         tf.reshape(x, [sizes[0], -1]),
+        tf.reshape(x, [sizes[0], sizes[1] * sizes[2]]),
+        tf.reshape(x, [shapeless, shapeless]),
         tf.reshape(x, [-1, x.get_shape()[2]]),
         tf.reshape(x, tf.concat([sizes[:2], [2, 2]], 0)),
         tf.reshape(tf.ones([6, 4]), [sizes[0], 3, 4]),
