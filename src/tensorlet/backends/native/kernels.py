@@ -35,7 +35,7 @@ class KernelWriter:
         self._nest = nest
         self._schedule = schedule
         self._loops = nest.dependencies()
-        self._expressions = [*nest.inner(), *nest.outer()]
+        self._expressions = [*nest.inner, *nest.outer]
         self._cursors: dict[int, Cursor] = {}
         self._known: dict[tuple[object, ...], Reg] = {}
         self._run(self._parallel_order(), self._tile, [])
@@ -99,7 +99,7 @@ class KernelWriter:
             self._reduce(copies)
         for copy in copies:
             # All loads come before the stores, which may overwrite what they read.
-            for expr in self._nest.outer():
+            for expr in self._nest.outer:
                 self._value(expr, copy)
             for store in self._nest.stores:
                 self._store(store, copy)

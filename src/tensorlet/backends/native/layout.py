@@ -107,11 +107,10 @@ class Layout:
             nest = builder.nest()
             return Scheduled(nest, best_schedule(nest, self._machine))
 
+        others = range(len(kernel.shape) - 1 if free else 0)
+        costs = {loop: attempt(loop).schedule.cost * _TRANSPOSING_PENALTY for loop in others}
         best = attempt(-1)
-        if free and len(kernel.shape) > 1:
-            costs = {-1: best.schedule.cost}
-            for loop in range(len(kernel.shape) - 1):
-                costs[loop] = attempt(loop).schedule.cost * _TRANSPOSING_PENALTY
+        if costs and min(costs.values()) < best.schedule.cost:
             best = attempt(min(costs, key=costs.__getitem__))
         if best.nest.stores:
             self.steps.append(best)
@@ -139,4 +138,4 @@ class Layout:
 def _buffers_of(step: Scheduled | Report) -> list[Buffer]:
     if isinstance(step, Report):
         return [step.buffer]
-    return list(dict.fromkeys(x.detail for x in step.nest.expressions() if x.kind == "load"))
+    return list(dict.fromkeys(x.detail for x in step.nest.expressions if x.kind == "load"))

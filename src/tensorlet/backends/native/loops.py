@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -83,30 +84,33 @@ class Nest:
     stores: list[Store]
     reduction: Reduction | None = None
 
-    @property
+    @cached_property
     def reduced(self) -> list[int]:
         return [loop for loop in self.sizes if self.reduction and loop in self.reduction.loops]
 
-    @property
+    @cached_property
     def parallel(self) -> list[int]:
         return [loop for loop in self.sizes if loop not in self.reduced]
 
+    @cached_property
     def inner(self) -> list[Expr]:
         """What the reduction computes for each element, inputs first."""
         return list(_ordered(self.reduction.factors if self.reduction else [], set()))
 
+    @cached_property
     def outer(self) -> list[Expr]:
         """What the stores compute, inputs first."""
         roots = [x for store in self.stores for x in (store.value, *store.place.inputs)]
         return list(_ordered(roots, set()))
 
+    @cached_property
     def expressions(self) -> list[Expr]:
         """Everything, inputs first, with the places of the stores."""
-        return [*dict.fromkeys([*self.inner(), *self.outer()]), *(s.place for s in self.stores)]
+        return [*dict.fromkeys([*self.inner, *self.outer]), *(s.place for s in self.stores)]
 
     def joined(self) -> Nest:
         """The same nest, with one loop for any two that every address walks as one."""
-        forms = [expr.form for expr in self.expressions()]
+        forms = [expr.form for expr in self.expressions]
         sizes = dict(self.sizes)
         for outer in self.sizes:
             for inner in sizes:
@@ -122,7 +126,7 @@ class Nest:
     def dependencies(self) -> dict[Expr, frozenset[int]]:
         """The loops along which each expression changes."""
         found: dict[Expr, frozenset[int]] = {}
-        for expr in self.expressions():
+        for expr in self.expressions:
             own = (
                 self.parallel if expr.kind == "total" else [x for x in self.sizes if x in expr.form]
             )

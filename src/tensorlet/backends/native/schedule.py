@@ -1,6 +1,7 @@
 """Chooses the loop of a nest that runs in vector lanes, and the tile that stays in registers."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
@@ -22,6 +23,9 @@ _LOOP_OVERHEAD = 2
 _COMPILING = 2.0
 _TYPICAL_SIZE = 100
 
+# The cost of the expressions that change along each set of loops.
+Weights = Counter[frozenset[int]]
+
 
 @dataclass
 class Schedule:
@@ -29,6 +33,7 @@ class Schedule:
     lanes: int = 1
     # How many elements, or vectors, of a loop one step handles.
     unroll: dict[int, int] = field(default_factory=dict)
+    turned_loop: int = -1  # one that is unrolled to make square tiles
     cost: float = math.inf
 
     def width(self, loop: int) -> int:
@@ -45,10 +50,9 @@ def best_schedule(nest: Nest, machine: Machine) -> Schedule:
 
 def transposing_loop(load: Expr, schedule: Schedule) -> int | None:
     """The unrolled loop along which a strided load is contiguous, so that tiles can be turned."""
-    for loop, count in schedule.unroll.items():
-        if loop != schedule.vector_loop and count == schedule.lanes and load.form.get(loop) == 1:
-            return None if load.inputs else loop
-    return None
+    loop = schedule.turned_loop
+    is_strided = schedule.vector_loop in load.form and not load.inputs
+    return loop if is_strided and load.form.get(loop) == 1 else None
 
 
 def _vector_schedules(nest: Nest, model: "_CostModel", machine: Machine) -> Iterator[Schedule]:
@@ -59,19 +63,18 @@ def _vector_schedules(nest: Nest, model: "_CostModel", machine: Machine) -> Iter
         lanes = min(
             machine.vector_bytes // itemsize, 1 << (_size(nest.sizes[loop]) - 1).bit_length()
         )
-        for unroll in _tiles(nest, loop, lanes, machine):
-            yield Schedule(loop, lanes, unroll)
-
-
-def _tiles(nest: Nest, vector: int, lanes: int, machine: Machine) -> Iterator[dict[int, int]]:
-    others = [loop for loop in nest.parallel if loop != vector]
-    if nest.reduction is None:
-        yield {}
+        others = [other for other in nest.parallel if other != loop]
+        if nest.reduction:
+            tiled = [*others, loop] if loop in nest.parallel else others
+            for unroll in _tiles(tiled[-len(nest.reduction.factors) :][::-1], machine):
+                yield Schedule(loop, lanes, unroll)
+            continue
+        yield Schedule(loop, lanes)
         if not any(store.place.inputs for store in nest.stores):
-            yield from ({loop: lanes} for loop in others)
-        return
-    tiled = [*others, vector] if vector in nest.parallel else others
-    tiled = tiled[-len(nest.reduction.factors) :][::-1]
+            yield from (Schedule(loop, lanes, {other: lanes}, other) for other in others)
+
+
+def _tiles(tiled: list[int], machine: Machine) -> Iterator[dict[int, int]]:
     for counts in product(*[(1, 2, 3, 4), (1, 2, 3, 4, 5, 6, 8)][: len(tiled)]):
         # Besides the totals, one row of the right operand and one element of the left are held.
         if math.prod(counts) + sum(counts[:1]) + 1 <= machine.vector_registers:
@@ -82,13 +85,22 @@ def _size(size: Size) -> int:
     return _TYPICAL_SIZE if isinstance(size, Dim) else size
 
 
+def _tile_cost(weights: Weights, tile: dict[int, int]) -> int:
+    """An expression is computed once for each place in the tile where it differs."""
+    return _LOOP_OVERHEAD + sum(
+        weight * math.prod([tile.get(loop, 1) for loop in loops])
+        for loops, weight in weights.items()
+        if loops
+    )
+
+
 class _CostModel:
     def __init__(self, nest: Nest) -> None:
-        self.expressions = nest.expressions()
+        self.expressions = nest.expressions
         self._nest = nest
         self._loops = nest.dependencies()
-        self._inner = nest.inner()
-        self._outer = [*nest.outer(), *(store.place for store in nest.stores)]
+        self._parts_of_body = nest.inner, [*nest.outer, *(store.place for store in nest.stores)]
+        self._known_weights: dict[tuple[int, ...], list[Weights]] = {}
 
     def can_store_along(self, loop: int) -> bool:
         """Whether the lanes would go to different places."""
@@ -103,18 +115,31 @@ class _CostModel:
         steps = {loop: -(-_size(size) // schedule.width(loop)) for loop, size in nest.sizes.items()}
         depth = math.prod(steps[loop] for loop in nest.reduced)
         repeats = math.prod(steps[loop] for loop in nest.parallel if loop not in schedule.unroll)
+        across = 2 * math.log2(schedule.lanes) * (schedule.vector_loop in nest.reduced)
+        inner, outer = self._weights(schedule)
         total = 0.0
         for parts in product(*(self._parts(x, steps[x], n) for x, n in schedule.unroll.items())):
             tile = {loop: count for loop, (count, _) in zip(schedule.unroll, parts, strict=True)}
             size = math.prod(tile.values())
-            step = once = self._body(self._outer, schedule, tile) + _LOOP_OVERHEAD
+            step = once = _tile_cost(outer, tile) + size * across
             if nest.reduction:
-                body = self._body(self._inner, schedule, tile) + size + _LOOP_OVERHEAD
-                across = 2 * math.log2(schedule.lanes) * (schedule.vector_loop in nest.reduced)
-                step += depth * max(body, _ADD_LATENCY) + size * across
-                once += body + size * across
+                body = _tile_cost(inner, tile) + size
+                step += depth * max(body, _ADD_LATENCY)
+                once += body
             total += step * repeats * math.prod(times for _, times in parts) + _COMPILING * once
         return total
+
+    def _weights(self, schedule: Schedule) -> list[Weights]:
+        """Those of the reduction and of the stores."""
+        key = schedule.vector_loop, schedule.turned_loop
+        if key not in self._known_weights:
+            self._known_weights[key] = [Counter(), Counter()]
+            for weights, expressions in zip(
+                self._known_weights[key], self._parts_of_body, strict=True
+            ):
+                for expr in expressions:
+                    weights[self._loops[expr]] += self._single(expr, schedule)
+        return self._known_weights[key]
 
     def _parts(self, loop: int, steps: int, count: int) -> list[tuple[int, int]]:
         """The sizes of tile that cover a loop, each with how often it runs."""
@@ -123,14 +148,7 @@ class _CostModel:
             return [(count, whole), (1, count // 2)]
         return [part for part in [(count, whole), (rest, 1)] if all(part)]
 
-    def _body(self, expressions: list[Expr], schedule: Schedule, tile: dict[int, int]) -> float:
-        return sum(
-            self._single(expr, schedule) * math.prod(tile.get(loop, 1) for loop in loops)
-            for expr in expressions
-            if (loops := self._loops[expr])
-        )
-
-    def _single(self, expr: Expr, schedule: Schedule) -> float:
+    def _single(self, expr: Expr, schedule: Schedule) -> int:
         vector = schedule.vector_loop
         lanes = schedule.lanes if vector in self._loops[expr] else 1
         if expr.kind != "load":
@@ -145,5 +163,5 @@ class _CostModel:
         if is_linear and isinstance(stride, int) and 0 < stride <= WIDEST_SHUFFLE:
             return 2 * stride
         if transposing_loop(expr, schedule) is not None:
-            return 2 * math.log2(lanes)
+            return 2 * (lanes.bit_length() - 1)
         return 4 + 2 * lanes
