@@ -287,3 +287,13 @@ def test_what_is_not_implemented_raises():
         tf.get_variable("v", [1], use_resource=True)
     with pytest.raises(NotImplementedError, match="partitioner"):
         tf.get_variable("v", [1], partitioner=lambda shape, dtype: [1])
+
+
+def test_a_first_value_outlives_a_later_failure(backend):
+    v, index = tf.Variable([1, 2]), tf.placeholder(tf.int32, [])
+    with tf.control_dependencies([v.initializer]):
+        picked = tf.gather(v, index)
+    with tf.Session() as session:
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            session.run(picked, {index: 2})
+        assert session.run(v).tolist() == [1, 2]

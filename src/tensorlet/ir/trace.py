@@ -35,6 +35,7 @@ class Trace:
         self.examples: list[np.ndarray] = []
         self.arguments: list[Instruction] = []
         self.states: list[Instruction] = []
+        self.check_count = 0
         self._varying = varying
         self._instructions: list[Instruction] = []
         self._guards: dict[dims.Guard, None] = {}
@@ -80,6 +81,7 @@ class Trace:
         """Appends `instruction`, or returns a constant or an earlier one with the same result."""
         instruction.origin = self.origin
         if instruction.primitive in EFFECTS:
+            self.check_count += instruction.primitive == "check"
             self._instructions.append(instruction)
             return instruction
         instruction = _folded(instruction)

@@ -14,7 +14,7 @@ from .store import Reader, Store
 
 
 class MustCut(Exception):
-    """The node at this position needs the value of something that the nodes before it compute."""
+    """The node at this position cannot be lowered until those before it have run."""
 
     def __init__(self, position: int) -> None:
         self.position = position
@@ -69,13 +69,20 @@ class Lowering:
         with self._trace.active() as trace:
             self._values.update({key: ir.argument(array) for key, array in arguments.items()})
             for position, node in enumerate(nodes):
-                trace.origin = node.op
+                trace.origin, checks, has_replaced = (
+                    node.op,
+                    trace.check_count,
+                    bool(self._replaced),
+                )
                 try:
                     self._add(node)
                 except ir.NotKnown:
                     raise MustCut(position) from None
                 except (ValueError, ir.InvalidOperands) as error:
                     raise errors.InvalidArgumentError(None, node.op, str(error)) from None
+                if has_replaced and trace.check_count > checks:
+                    # New memory is handed over when the program ends, so it must not fail first.
+                    raise MustCut(position)
             values = [self._ref(key, None).read() for key in results]
             program = trace.finish([*values, *self._replaced.values()])
         return Lowered(program, self._arrays, list(self._replaced), trace.seen)

@@ -148,7 +148,7 @@ class Segment:
             raise AssertionError(f"{needy.op.type} asks for a value that it computes itself")
         early = [key for key in self.results if key in passed or key in made]
         late = [key for key in self.results if key not in early]
-        settings.debug(settings.PLANS, lambda: f"cut before {needy.op.name}, which needs a value")
+        settings.debug(settings.PLANS, lambda: f"cut before {needy.op.name}")
         context = self._fed, self._store, self._backend
         return [
             Segment(first, self.arguments, list(dict.fromkeys([*early, *needed])), *context),
