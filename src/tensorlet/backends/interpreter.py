@@ -1,5 +1,7 @@
 """Runs a program one instruction at a time, on NumPy."""
 
+import math
+import sys
 from collections import deque
 from collections.abc import Sequence
 from itertools import repeat
@@ -28,10 +30,7 @@ class Interpreter:
                     # A copy, since the value may be a view of a state that is also written.
                     writes[instruction.operands[0]] = operands[1].copy()
                 elif instruction.primitive != "check":
-                    attrs = {k: _resolve(v, arguments) for k, v in instruction.attrs.items()}
-                    values[instruction] = compute(
-                        instruction.primitive, operands, instruction.dtype, **attrs
-                    )
+                    values[instruction] = _compute(instruction, operands, arguments)
                 elif not operands[0]:
                     self._commit(writes)
                     raise CheckFailed(instruction, [int(detail) for detail in operands[1:]])
@@ -45,6 +44,20 @@ class Interpreter:
         # One loop in C, where Ctrl-C cannot come between two writes.
         targets = [self._states[state] for state in writes]
         deque(map(np.ndarray.__setitem__, targets, repeat(...), writes.values()), maxlen=0)
+
+
+def _compute(
+    instruction: Instruction, operands: list[np.ndarray], arguments: Sequence[np.ndarray]
+) -> np.ndarray:
+    attrs = {name: _resolve(attr, arguments) for name, attr in instruction.attrs.items()}
+    try:
+        return compute(instruction.primitive, operands, instruction.dtype, **attrs)
+    except ValueError:
+        # NumPy's answer to a size that it cannot even count.
+        shape = _resolve(instruction.shape, arguments)
+        if math.prod(shape) * instruction.dtype.itemsize > sys.maxsize:
+            raise MemoryError(f"Unable to allocate a tensor of shape {shape}") from None
+        raise
 
 
 def _resolve(attr: Any, arguments: Sequence[np.ndarray]) -> Any:
