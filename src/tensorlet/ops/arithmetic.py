@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 from functools import reduce
-from typing import Any
+from typing import Any, ClassVar
 
 from tensorlet import ir
 from tensorlet.graph import dtypes, shapes
@@ -12,7 +12,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import IndexedSlices, Tensor
 
 from . import broadcasting, elementwise, filling, gathering, log_of_softmax, sources
-from .families import Binary, Unary
+from .families import Allowed, Binary, Unary
 
 __all__ = [
     "add",
@@ -42,7 +42,7 @@ __all__ = [
 
 
 class Add(Binary):
-    allowed = {"T": (*dtypes.NUMBERS, dtypes.string)}
+    allowed: ClassVar[Allowed] = {"T": (*dtypes.NUMBERS, dtypes.string)}
 
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
         return x + y

@@ -11,7 +11,7 @@ from tensorlet.graph import dtypes, errors
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.operation import Rewrite
 from tensorlet.graph.scopes import name_scope
-from tensorlet.graph.tensor import IndexedSlices, Operand, Tensor
+from tensorlet.graph.tensor import IndexedSlices, Tensor
 
 from . import filling, log_of_softmax
 from .families import Unary
@@ -340,11 +340,13 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     dtype = dtypes.as_dtype(dtype).base_dtype
     if isinstance(x, IndexedSlices):
         return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
-    if isinstance(x, Operand) and x.as_graph_element().dtype.base_dtype is dtype:
+    if isinstance(x, Tensor) and x.dtype is dtype:
         return x
     with name_scope(name, "Cast", [x]) as scope:
         x = convert_to_tensor(x, name="x")
-        return x if x.dtype is dtype else Cast.apply(x, name=scope, DstT=dtype, Truncate=False)
+        if x.dtype.base_dtype is dtype:
+            return x
+        return Cast.apply(x, name=scope, DstT=dtype, Truncate=False)
 
 
 def to_float(x: Any, name: str = "ToFloat") -> Tensor:

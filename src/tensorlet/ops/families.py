@@ -1,20 +1,22 @@
 """What the mathematical ops share. This imports no op, so that any op may build on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 from tensorlet.graph import dtypes, shapes
 from tensorlet.graph.graph import Graph
 from tensorlet.graph.operation import LoweredOp
 from tensorlet.graph.shapes import StaticShape
 
+Allowed = Mapping[str, Sequence[dtypes.DType]]
+
 
 class Unary(LoweredOp):
     """An op whose output has the shape of its input."""
 
     signature = "x: T -> T"
-    allowed = {"T": dtypes.FLOATS}
+    allowed: ClassVar[Allowed] = {"T": dtypes.FLOATS}
 
     def infer(self) -> StaticShape:
         return self.inputs[0].static_shape
@@ -24,7 +26,7 @@ class Binary(LoweredOp):
     """An op on pairs of elements, whose two inputs broadcast against each other."""
 
     signature = "x: T, y: T -> T"
-    allowed = {"T": dtypes.NUMBERS}
+    allowed: ClassVar[Allowed] = {"T": dtypes.NUMBERS}
 
     def infer(self) -> StaticShape:
         x, y = self.inputs

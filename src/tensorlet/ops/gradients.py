@@ -67,7 +67,8 @@ def gradients(
     stops = [] if stop_gradients is None else _as_list(stop_gradients)
     with name_scope(name, "gradients", [*ys, *xs, *stops, *grad_ys]):
         ys = [convert_to_tensor(y, name="y") for y in ys]
-        seeds = [(y, _seed(y, grad)) for y, grad in zip(ys, grad_ys, strict=True)]
+        pairs = zip(ys, grad_ys, strict=True)
+        seeds = [(y, _seed(y, grad)) for y, grad in pairs if y.dtype.is_floating]
         xs = [_element(x) for x in xs]
         grads = backpropagate(seeds, xs, [_element(stop) for stop in stops], _total)
         return [

@@ -58,4 +58,4 @@ Operand.__ge__ = arithmetic.greater_equal
 Operand.__neg__ = elementwise.negative
 Operand.__abs__ = elementwise.abs
 Operand.__invert__ = arithmetic.logical_not
-Operand.__getitem__ = lambda x, key: slicing.getitem(x, key)
+Operand.__getitem__ = slicing.getitem
