@@ -81,7 +81,7 @@ def _evaluate(op: LoweredOp, index: int) -> np.ndarray | None:
             results = op.lower(*map(ir.constant, arrays))
             result = results if isinstance(results, ir.Value) else results[index]
             return ir.known_array(result) if result.size <= _MOST_ELEMENTS else None
-        except (ValueError, ir.InvalidOperands, ir.NotKnown):
+        except (ValueError, OverflowError, ir.InvalidOperands, ir.NotKnown):
             return None
 
 

@@ -78,7 +78,7 @@ class Lowering:
                     self._add(node)
                 except ir.NotKnown:
                     raise MustCut(position) from None
-                except (ValueError, ir.InvalidOperands) as error:
+                except (ValueError, OverflowError, ir.InvalidOperands) as error:
                     raise errors.InvalidArgumentError(None, node.op, str(error)) from None
                 if has_replaced and trace.check_count > checks:
                     # New memory is handed over when the program ends, so it must not fail first.
