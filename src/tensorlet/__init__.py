@@ -1,1 +1,13 @@
 """Tensorlet runs TensorFlow 1 programs without TensorFlow."""
+
+
+def install() -> None:
+    """Makes `import tensorflow` give Tensorlet, and restores names that old programs expect.
+
+    This changes the whole process, and calling it again does no harm. `from tensorlet import tf`
+    is the way in that changes nothing.
+    """
+    # Imported here so that `import tensorlet` loads nothing, not even NumPy.
+    from tensorlet import launcher
+
+    launcher.install()

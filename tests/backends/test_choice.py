@@ -87,3 +87,14 @@ for y in (x + 1, x * 3):
     )
     assert done.stdout.split() == ["10000", "15000"]
     assert done.stderr.count("using the slower interpreter") == 1
+
+
+def test_the_jit_option_compiles_at_once_but_spares_initializers(compiled):
+    config = tf.ConfigProto()
+    config.graph_options.optimizer_options.global_jit_level = tf.OptimizerOptions.ON_1
+    v = tf.Variable(1.0)
+    with tf.Session(config=config) as session:
+        session.run(v.initializer)
+        assert len(compiled) == 0
+        assert session.run(v * 3) == 3
+    assert len(compiled) == 1

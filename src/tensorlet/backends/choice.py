@@ -16,10 +16,15 @@ from tensorlet.ir.primitives import VIEWS
 
 _INTERPRETING_INSTRUCTION = 4.0
 _INTERPRETING_ELEMENT = 0.002
-# A BLAS has every core for a large product, and generated code has one.
+# A BLAS has every core for a large product, and blocks for the cache when an operand outgrows it.
 _LOSS_PER_MULTIPLY_ADD = 0.00001
-_COMPILING_PROGRAM = 8000.0
-_COMPILING_INSTRUCTION = 200.0
+_LOSS_OUT_OF_CACHE = 0.00004
+_CACHED_ELEMENTS = 2**18
+# About half of the true cost, since a program that has come this far will most likely go on.
+_COMPILING_PROGRAM = 12000.0
+_COMPILING_INSTRUCTION = 500.0
+# Asks for native code from the first run on, wherever that is the faster.
+EAGER = "eager"
 
 
 def is_compilable(dtype: np.dtype) -> bool:
@@ -37,12 +42,15 @@ def runs_before_compiling(program: Program, forced: str | None) -> float:
     for instruction in program.instructions:
         elements = dims.example(instruction.size)
         if instruction.primitive == "matmul":
-            depth = dims.example(instruction.operands[0].shape[-1])
-            gain -= _LOSS_PER_MULTIPLY_ADD * elements * depth
+            depth, columns = dims.examples(instruction.operands[1].shape[-2:])
+            fits = depth * columns <= _CACHED_ELEMENTS
+            gain -= (_LOSS_PER_MULTIPLY_ADD if fits else _LOSS_OUT_OF_CACHE) * elements * depth
         elif instruction.primitive not in VIEWS:
             gain += _INTERPRETING_ELEMENT * elements
+    if gain <= 0:
+        return math.inf
     cost = _COMPILING_PROGRAM + _COMPILING_INSTRUCTION * len(program.instructions)
-    return cost // gain if gain > 0 else math.inf
+    return 0 if forced == EAGER else cost // gain
 
 
 @cache

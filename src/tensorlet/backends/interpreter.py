@@ -49,7 +49,9 @@ class Interpreter:
 def _compute(
     instruction: Instruction, operands: list[np.ndarray], arguments: Sequence[np.ndarray]
 ) -> np.ndarray:
-    attrs = {name: _resolve(attr, arguments) for name, attr in instruction.attrs.items()}
+    attrs = instruction.attrs
+    if attrs:
+        attrs = {name: _resolve(attr, arguments) for name, attr in attrs.items()}
     try:
         return compute(instruction.primitive, operands, instruction.dtype, **attrs)
     except ValueError:
@@ -63,7 +65,7 @@ def _compute(
 def _resolve(attr: Any, arguments: Sequence[np.ndarray]) -> Any:
     """An attribute with its run-time sizes filled in."""
     if isinstance(attr, tuple):
-        return tuple(_resolve(item, arguments) for item in attr)
+        return tuple([_resolve(item, arguments) for item in attr])
     if isinstance(attr, Dim):
         return dims.evaluate(attr, lambda symbol: symbol.read(arguments))
     return attr

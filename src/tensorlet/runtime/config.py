@@ -1,4 +1,4 @@
-"""`ConfigProto`: hints about threads and devices, none of which can change a result."""
+"""`ConfigProto`: hints about threads, devices and compiling."""
 
 from dataclasses import dataclass, field
 
@@ -13,6 +13,19 @@ class GPUOptions:
 
 
 @dataclass(slots=True, kw_only=True)
+class OptimizerOptions:
+    OFF, DEFAULT, ON_1, ON_2 = -1, 0, 1, 2
+
+    # When on, a plan is compiled at its first run, without waiting to see if it gets hot.
+    global_jit_level: int = DEFAULT
+
+
+@dataclass(slots=True, kw_only=True)
+class GraphOptions:
+    optimizer_options: OptimizerOptions = field(default_factory=OptimizerOptions)
+
+
+@dataclass(slots=True, kw_only=True)
 class ConfigProto:
     allow_soft_placement: bool = False
     log_device_placement: bool = False
@@ -21,3 +34,4 @@ class ConfigProto:
     use_per_session_threads: bool = False
     device_count: dict[str, int] = field(default_factory=dict)
     gpu_options: GPUOptions = field(default_factory=GPUOptions)
+    graph_options: GraphOptions = field(default_factory=GraphOptions)

@@ -1,5 +1,6 @@
 """A stretch of a plan that runs as one program, with a variant for each kind of argument seen."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -32,7 +33,9 @@ class Variant:
         program = lowered.program
         self._lock = store.write_lock if program.writes else None
         self._interpreter = Interpreter(program, lowered.states)
-        self._cold_runs = choice.runs_before_compiling(program, backend)
+        # A program that gives a variable new memory is not valid afterwards, so it runs only once.
+        once = lowered.replaced and backend != "native"
+        self._cold_runs = math.inf if once else choice.runs_before_compiling(program, backend)
 
     def run(self, arrays: Sequence[np.ndarray]) -> list[Any]:
         self._cold_runs -= 1

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NamedTuple, Self
 
 from tensorlet import ir
-from tensorlet.backends import settings
+from tensorlet.backends import choice, settings
 from tensorlet.graph import errors
 from tensorlet.graph.graph import Graph, defaults, get_default_graph, pushed
 
@@ -35,7 +35,8 @@ class Session:
         if config is not None and not isinstance(config, ConfigProto):
             raise TypeError(f"config must be a tf.ConfigProto, but got {type(config)}")
         self.graph = graph or get_default_graph()
-        self._backend = settings.forced_backend()
+        is_eager = config and config.graph_options.optimizer_options.global_jit_level > 0
+        self._backend = settings.forced_backend() or (choice.EAGER if is_eager else None)
         self._store = Store()
         self._plans: dict[Any, Plan] = {}
         self._requests: dict[Any, _Request] = {}

@@ -63,7 +63,7 @@ from tensorlet.ops.shaping import *
 from tensorlet.ops.slicing import *
 from tensorlet.ops.sources import *
 from tensorlet.ops.state import *
-from tensorlet.runtime.config import ConfigProto, GPUOptions
+from tensorlet.runtime.config import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
 from tensorlet.runtime.session import InteractiveSession, Session
 
 from ._namespace import missing_names as _missing_names
