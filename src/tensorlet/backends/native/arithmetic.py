@@ -55,7 +55,7 @@ OPERATIONS: dict[str, Callable[..., Reg]] = {
     "abs": _absolute,
     "floor": lambda x: x.intrinsic("floor"),
     "round": lambda x: x.intrinsic("rint"),
-    "sqrt": lambda x: x.intrinsic("sqrt"),
+    "sqrt": elementary.sqrt,
     "exp": elementary.exp,
     "expm1": elementary.expm1,
     "log": elementary.log,

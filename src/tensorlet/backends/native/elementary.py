@@ -1,4 +1,4 @@
-"""exp, log and tanh as vector code, accurate to a few units in the last place.
+"""exp, log, tanh and their kin as vector code, accurate to a few units in the last place.
 
 LLVM would call the C library once for each lane. Each function here moves its argument into a
 narrow range, where a short Taylor series is exact to rounding.
@@ -103,3 +103,19 @@ def log1p(x: Reg) -> Reg:
     total = x + 1
     lost_in_rounding = (x - (total - 1)) / total
     return log(total) + ((total > 0) & (total < math.inf)).select(lost_in_rounding, 0)
+
+
+def sqrt(x: Reg) -> Reg:
+    """The instruction for eight doubles is so slow that Newton's method overtakes it."""
+    if x.dtype.itemsize < 8 or x.lanes < 8:
+        return x.intrinsic("sqrt")
+    # Halving and negating the exponent gives 1 / sqrt(x) to 4%, and each step squares the error.
+    offset = int(1.5 * 2**52 * (1023 - 0.045))
+    inverse = (offset - (x.view(_integer_type(x)) >> 1)).view(x.dtype)
+    root, half_inverse = x * inverse, inverse * 0.5
+    for _ in range(4):
+        error = _multiply_add(-root, half_inverse, 0.5)
+        root = _multiply_add(root, error, root)
+        half_inverse = _multiply_add(half_inverse, error, half_inverse)
+    root = _multiply_add(_multiply_add(-root, root, x), half_inverse, root)
+    return (x < 0).select(math.nan, ((x > 0) & (x < math.inf)).select(root, x))
