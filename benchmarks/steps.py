@@ -33,7 +33,7 @@ def main():
         ours, *peers = (run(command, name) for command in commands.values())
         if not all(math.isclose(peer["loss"], ours["loss"], rel_tol=1e-4) for peer in peers):
             sys.exit(f"The losses for {name} differ: {[ours, *peers]}")
-        cells = [f"{peer['us']:.0f} ({peer['us'] / ours['us']:.0f}x)" for peer in peers]
+        cells = [f"{peer['us']:.0f} ({peer['us'] / ours['us']:.1f}x)" for peer in peers]
         print(f"| {name} | {ours['us']:.1f} | " + " | ".join(cells) + " |", flush=True)
 
 
