@@ -1,0 +1,3 @@
+"""The older name of `tf.flags`."""
+
+from tensorlet.tf.flags import *
