@@ -85,6 +85,7 @@ def test_old_names(project):
         import numpy as np
         from numpy import *
         assert (np.float, np.int, np.object, np.float_) == (float, int, object, np.float64)
+        assert min(5, 0) == 0
         assert mat is np.asmatrix and np.asfarray([1]).dtype == np.float64
         assert repr([np.float32(0.5), np.int64(2)]) == "[0.5, 2]"
         assert list(xrange(2)) == [0, 1] and time.clock() > 0

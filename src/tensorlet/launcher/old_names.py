@@ -71,6 +71,9 @@ _NUMPY_EXPORTS = {
     "unicode_": np.str_,
 }
 
+# NumPy 2 lets `from numpy import *` hide these builtins, and `min(5, 0)` then gives 5.
+_NOT_EXPORTED = {"abs", "bool", "max", "min", "pow", "round"}
+
 
 def _add(module: ModuleType, names: dict[str, Any]) -> None:
     for name, value in names.items():
@@ -81,6 +84,6 @@ def restore() -> None:
     _add(builtins, {"xrange": range, "file": File})
     _add(time, {"clock": time.perf_counter})
     _add(np, _NUMPY_BUILTINS | _NUMPY_EXPORTS)
-    np.__all__.extend(sorted(_NUMPY_EXPORTS.keys() - set(np.__all__)))
+    np.__all__[:] = sorted({*np.__all__, *_NUMPY_EXPORTS} - _NOT_EXPORTED)
     # Scalars print as `0.5`, not `np.float32(0.5)`.
     np.set_printoptions(legacy="1.25")
