@@ -1,3 +1,7 @@
+import os
+import subprocess
+import textwrap
+
 import pytest
 
 from tensorlet import ir, tf
@@ -25,3 +29,19 @@ def sizes(request, monkeypatch):
     if request.param == "runtime_sizes":
         start = ir.Trace.__init__
         monkeypatch.setattr(ir.Trace, "__init__", lambda self, _=(): start(self, Everything()))
+
+
+@pytest.fixture
+def tf1(tmp_path):
+    """Runs code in `tmp_path` on TensorFlow 1.15, with `tf` and `np`, and returns its output."""
+    python = os.environ.get("TENSORLET_TEST_TF1")
+    if not python:
+        pytest.skip("TENSORLET_TEST_TF1 does not name a Python that has TensorFlow 1.15")
+
+    def run(code):
+        program = "import numpy as np, tensorflow as tf\n" + textwrap.dedent(code)
+        done = subprocess.run([python, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
