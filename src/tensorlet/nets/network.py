@@ -1,6 +1,6 @@
 """The graph and session that train a network.
 
-Compiling costs more than a small run, so runs share a network wherever they can. Whatever may differ
+Compiling costs more than a small run, so runs share a network wherever they can. What differs
 between them is fed or held in a variable, and widths are rounded up, with the spare units switched
 off. Every program has one fixed shape, so no result depends on the runs that came before.
 """
@@ -126,7 +126,7 @@ class Network:
         values = [*parameters, *in_use, np.array(l2), pos_weight]
         feeds = {}
         for start, value in zip(self._starts.values(), values, strict=True):
-            feeds[start] = np.zeros(start.shape.as_list(), np.float32)
+            feeds[start] = np.zeros([int(size) for size in start.shape], np.float32)
             feeds[start][_corner(value.shape)] = value
         self._session.run(self._initialize, feeds)
 

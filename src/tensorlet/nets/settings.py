@@ -69,9 +69,9 @@ def _class_weights(given: Any) -> str | tuple[tuple[str, float], ...]:
     if _is_word(given, "none") or _is_word(given, "balanced"):
         return given
     if isinstance(given, str):
-        given = [pair.rsplit("=", 1) for pair in given.split(",")]
+        given = [map(str.strip, pair.rsplit("=", 1)) for pair in given.split(",")]
     pairs = given.items() if isinstance(given, Mapping) else given
-    return tuple((str(name).strip(), float(weight)) for name, weight in pairs)
+    return tuple((str(name), float(weight)) for name, weight in pairs)
 
 
 def _one_of(*choices: str) -> Kind:

@@ -84,7 +84,7 @@ class _Task:
         self.encoder = Encoder.fit(training, scaling if settings.scale else "none")
         self.sizes = [self.encoder.width, *settings.hidden, self.head.outputs]
         self.centre, self.spread = 0.0, 1.0
-        totals = np.zeros(0)
+        totals: np.ndarray = np.zeros(0)
         if training.classes:
             totals = np.bincount(labels, weights, len(training.classes))
             self.usual = float(totals.argmax())
