@@ -6,7 +6,7 @@ A subcommand imports what it drives only once it is chosen, so none pays for the
 import argparse
 from typing import Any
 
-from tensorlet.cli import run
+from tensorlet.cli import networks, run
 
 
 class _ShowVersion(argparse.Action):
@@ -22,11 +22,15 @@ class _ShowVersion(argparse.Action):
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="tensorlet",
-        description="Run TensorFlow 1 programs unchanged, without TensorFlow.",
+        description="Run TensorFlow 1 programs unchanged, without TensorFlow, "
+        "and train networks on tables.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        title="commands", metavar="COMMAND", required=True, parser_class=networks.DeferredParser
+    )
     run.add_to(commands)
+    networks.add_to(commands)
     options = parser.parse_args()
     options.handler(options)

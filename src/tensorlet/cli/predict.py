@@ -1,0 +1,23 @@
+"""Write a CSV row for each row of DATA: its ID columns, the prediction, and probabilities."""
+
+import argparse
+import sys
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file from train --save")
+    parser.add_argument(
+        "data", nargs="+", metavar="DATA", help="CSV or .xlsx files; columns are matched by name"
+    )
+    parser.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
+
+
+def run(options: argparse.Namespace) -> None:
+    from tensorlet.cli import report
+    from tensorlet.nets import loading, model_file, outputs, prediction, writing
+
+    outputs.check([options.out], [options.model, *options.data])
+    model = model_file.load(options.model)
+    data = loading.load_inputs(options.data, model.schema)
+    report.say(*data.notes, file=sys.stderr)
+    writing.write_csv(options.out, *prediction.table(model, data))

@@ -1,0 +1,101 @@
+"""Train once for each combination of settings. Every training option takes a list (0.01,0.02),
+a range (1..15), or a range with a step (10..50:10)."""
+
+import argparse
+from typing import Any
+
+from tensorlet.cli import arguments
+from tensorlet.nets.sweep import grid
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s DATA [DATA ...] [--test FILE] [--out FILE] [OPTION ...]"
+    arguments.add_tables(parser)
+    group = parser.add_argument_group("runs and results")
+    group.add_argument(
+        "--repeats",
+        type=arguments.count("repeats"),
+        default=1,
+        metavar="N",
+        help="runs of each combination, with seeds that count up from --seed (default: 1)",
+    )
+    group.add_argument(
+        "--out",
+        metavar="FILE",
+        help="a CSV file with a row for each run, and the curves in NAME.curves.csv beside it; "
+        "runs that it already holds are not done again",
+    )
+    where = group.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs",
+        type=arguments.count("jobs"),
+        metavar="N",
+        help="runs at once (default: all cores)",
+    )
+    where.add_argument("--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers")
+    group.add_argument(
+        "--plot",
+        type=arguments.picture_file(".png", ".svg"),
+        metavar="FILE",
+        help="draw a .png or .svg",
+    )
+    group.add_argument(
+        "--kind",
+        choices=["runs", "curves", "loss"],
+        metavar="KIND",
+        help="what to draw: runs and their means, curves of the score, or of the loss "
+        "(default: runs)",
+    )
+    arguments.add_json(group)
+    arguments.add_settings(parser, grid.values)
+
+
+def run(options: argparse.Namespace) -> None:
+    from tensorlet.cli import report
+    from tensorlet.nets import outputs
+    from tensorlet.nets.sweep.progress import Sweep
+    from tensorlet.nets.sweep.runs import curves_path
+    from tensorlet.nets.sweep.trial import Tables
+
+    if options.plot is None and options.kind:
+        raise ValueError("--kind describes a picture: name its file with --plot.")
+    out = options.out
+    outputs.check([out, out and curves_path(out), options.plot], arguments.input_paths(options))
+    plan = grid.plan(arguments.given_settings(options), options.repeats)
+    tables = Tables(*arguments.load_tables(options))
+    sweep = Sweep(tables, plan, out)
+    resumed, notes = len(sweep.runs.rows), report.notes(*tables)
+    if resumed:
+        notes.append(f"{out} already holds {resumed:,} of the {len(plan):,} runs.")
+    if not options.json:
+        report.say(*notes)
+
+    try:
+        with report.progress("run", len(plan), resumed) as bar:
+            sweep.finish(options.jobs, options.cluster, lambda: bar is not None and bar.update())
+    except KeyboardInterrupt:
+        kept = f"{out} holds {len(sweep.runs.rows):,} runs, and the same command does the rest."
+        raise KeyboardInterrupt(kept if out and sweep.runs.rows else "") from None
+
+    summary = sweep.runs.summary()
+    if options.json:
+        about = {
+            "task": tables.data.task,
+            "label": tables.data.label,
+            "rows": tables.data.rows_read,
+        }
+        runs = {"runs": len(plan), "resumed": resumed, "summary": summary}
+        report.say_json(about | runs | {"notes": notes})
+    else:
+        report.say("", *report.table(_summary_rows(summary)))
+    if options.plot:
+        from tensorlet.nets.sweep import pictures
+
+        pictures.save(options.plot, sweep.runs, options.kind)
+
+
+def _summary_rows(summary: list[dict[str, Any]]) -> list[list[Any]]:
+    names = list(max(summary, key=len))
+    if not any(line["diverged"] for line in summary):
+        names.remove("diverged")
+    return [names, *([line.get(name) for name in names] for line in summary)]
