@@ -22,6 +22,10 @@ class Column:
     values: np.ndarray
     categories: tuple[str, ...] = ()
 
+    @property
+    def gaps(self) -> np.ndarray:
+        return self.values < 0 if self.kind == "category" else np.isnan(self.values)
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -33,7 +37,11 @@ class Schema:
     task: Task
     classes: tuple[str, ...] = ()
     has_header: bool = False  # without one, the names are "column 1", "column 2" and so on
-    notations: dict[str, str] = field(default_factory=dict)  # a date's format, or a decimal mark
+    forgiven: list[str] = field(default_factory=list)  # numeric columns whose words are gaps
+    # What a later table falls back on, where its own few rows leave a doubt.
+    decimal_mark: str = "."
+    day_first: dict[str, bool] = field(default_factory=dict)
+    categories: dict[str, list[str]] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,0 +1,1 @@
+"""From a file to typed columns. `nets.loading` is the way in."""

@@ -1,0 +1,88 @@
+"""Where the table lies in a file, and how it is punctuated, judged from its first rows."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from tensorlet.nets.tables import cells
+
+Rows = list[list[str]]
+# In order of preference: "1,5;2,5" splits evenly at commas too.
+SEPARATORS = "\t;,|"
+
+
+def usual_width(rows: Rows) -> int:
+    widths = Counter(len(row) for row in rows if any(row))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def evenness(rows: Rows) -> int:
+    """How well a separator did: the number of rows that it split into equally many cells."""
+    width = usual_width(rows)
+    return sum(len(row) == width for row in rows) if width > 1 else 0
+
+
+def column(rows: Rows, place: int) -> list[str]:
+    return [row[place] for row in rows if place < len(row)]
+
+
+def find_header(rows: Rows, expected: Collection[str] | None) -> int | None:
+    """Which of these tidy rows names the columns. `expected` are an earlier table's names."""
+    # The first cell does not count: a title has nothing else, and an index has no name.
+    fullness = [sum(map(bool, row[1:])) if any(row) else -1 for row in rows]
+    fullest = max(fullness)
+    places = [p for p in range(fullness.index(fullest) + 1) if 2 * fullness[p] >= fullest]
+    places.sort(key=lambda place: -fullness[place])
+    known = {name.casefold() for name in cells.filled(expected or ())}
+    for place in places:
+        names = {cell.casefold() for cell in rows[place] if cell}
+        if 2 * len(names & known) > len(names):
+            return place
+        if _names_columns(rows[place], rows[place + 1 :], on_a_hunch=expected is None):
+            return place
+    return None
+
+
+def _names_columns(row: list[str], below: Rows, on_a_hunch: bool) -> bool:
+    words, values, bodies = [], [], []
+    for place, cell in enumerate(row):
+        body = cells.filled(column(below, place))
+        if cells.filled([cell]) and 2 * sum(map(cells.is_value, body)) > len(body):
+            (values if cells.is_value(cell) else words).append(cell)
+            bodies += body
+    if not words and not values:
+        # Among words alone, a name is told from a category by not coming again.
+        repeats = any(cell and cell in column(below, place) for place, cell in enumerate(row))
+        return (on_a_hunch or not any(map(any, below))) and not repeats and _has_only_words(row)
+    # Columns may be named by years, or by their positions.
+    counts_up = all(value.isdecimal() and len(value) < 5 for value in values) and all(
+        int(value) == int(values[0]) + step for step, value in enumerate(values)
+    )
+    if words:
+        return len(words) >= len(values) or (counts_up and len(values) > 1)
+    return counts_up and len(values) > 2 and not all(map(str.isdecimal, bodies))
+
+
+def _has_only_words(row: list[str]) -> bool:
+    return bool(cells.filled(row)) and not any(map(cells.is_value, row))
+
+
+def find_first_row(rows: Rows) -> int:
+    """Where a table with no header starts: below any titles and other remarks."""
+    width = usual_width(rows)
+    for place, row in enumerate(rows):
+        is_remark = len(row) < width or (width > 1 and not any(row[1:]))
+        if any(row) and not (is_remark and cells.filled(row[:1]) and not cells.is_value(row[0])):
+            return place
+    return 0
+
+
+def find_mark(rows: Rows, separator: str, earlier: str) -> tuple[str, str | None]:
+    """The decimal mark, and a cell such as 1,234 if nothing but custom says what it means."""
+    fitting = [(cell, cells.marks(cell)) for row in rows for cell in row if {*".,"} & {*cell}]
+    votes = Counter(marks[0] for _, marks in fitting if len(marks) == 1)
+    if votes:
+        return max(".,", key=votes.__getitem__), None
+    doubtful = next((cell for cell, marks in fitting if marks), None)
+    if separator == "," or doubtful is None:
+        return ".", None
+    return "," if separator == ";" and "," in doubtful else earlier, doubtful
