@@ -16,7 +16,8 @@ OPTIMIZERS = {
 }
 
 
-def make_step(network):
+def build(network):
+    """A ready session, the loss, the training op, and each placeholder with its data."""
     parameters, inputs, labels = network.start()
     tf.reset_default_graph()
     x = tf.placeholder(network.dtype, [None, network.widths[0]])
@@ -32,6 +33,11 @@ def make_step(network):
     train = OPTIMIZERS[network.optimizer](network.rate).minimize(loss)
     session = tf.Session()
     session.run(tf.global_variables_initializer())
+    return session, loss, train, (x, inputs), (y, labels)
+
+
+def make_step(network):
+    session, loss, train, (x, inputs), (y, labels) = build(network)
     return lambda: session.run([loss, train], feed_dict={x: inputs, y: labels})[0]
 
 

@@ -19,6 +19,17 @@ def run(command, name):
     return json.loads(done.stdout)[name]
 
 
+def compare(commands, names):
+    """The first command is Tensorlet's."""
+    print("| Network | " + " | ".join(commands) + " |\n" + "|---" * (len(commands) + 1) + "|")
+    for name in names:
+        ours, *peers = (run(command, name) for command in commands.values())
+        if not all(math.isclose(peer["loss"], ours["loss"], rel_tol=1e-4) for peer in peers):
+            sys.exit(f"The losses for {name} differ: {[ours, *peers]}")
+        cells = [f"{peer['us']:.0f} ({peer['us'] / ours['us']:.1f}x)" for peer in peers]
+        print(f"| {name} | {ours['us']:.1f} | " + " | ".join(cells) + " |", flush=True)
+
+
 def main():
     parser = runtimes.parser(__doc__)
     parser.add_argument("names", nargs="*", metavar="NETWORK", help=", ".join(NETWORKS))
@@ -28,13 +39,7 @@ def main():
     }
     commands["jax.jit"] = [sys.executable, HERE / "on_jax.py"]
     commands["NumPy"] = [sys.executable, HERE / "on_numpy.py"]
-    print("| Network | " + " | ".join(commands) + " |\n" + "|---" * (len(commands) + 1) + "|")
-    for name in options.names or NETWORKS:
-        ours, *peers = (run(command, name) for command in commands.values())
-        if not all(math.isclose(peer["loss"], ours["loss"], rel_tol=1e-4) for peer in peers):
-            sys.exit(f"The losses for {name} differ: {[ours, *peers]}")
-        cells = [f"{peer['us']:.0f} ({peer['us'] / ours['us']:.1f}x)" for peer in peers]
-        print(f"| {name} | {ours['us']:.1f} | " + " | ".join(cells) + " |", flush=True)
+    compare(commands, options.names or NETWORKS)
 
 
 if __name__ == "__main__":

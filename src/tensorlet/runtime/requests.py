@@ -10,6 +10,7 @@ from tensorlet.graph import dtypes, shapes
 from tensorlet.graph.convert import holds_tensor, string_array
 from tensorlet.graph.graph import Graph
 from tensorlet.graph.operation import Operation
+from tensorlet.graph.sparse_tensor import SparseTensor, SparseTensorValue
 from tensorlet.graph.tensor import IndexedSlices, Tensor
 
 # Builds the answer from a plan's results, which end in the None that every fetched op gets.
@@ -36,6 +37,8 @@ class Fetches:
             parts = [fetch.values, fetch.indices, fetch.dense_shape]
             items = [itemgetter(-1) if part is None else self._read(part) for part in parts]
             return lambda results: IndexedSlicesValue(*[item(results) for item in items])
+        if isinstance(fetch, SparseTensor):
+            return self._read(SparseTensorValue(fetch.indices, fetch.values, fetch.dense_shape))
         if isinstance(fetch, Mapping):
             pairs = [(key, self._read(value)) for key, value in fetch.items()]
             mapping = kind if kind.__name__ == "OrderedDict" else dict
@@ -68,7 +71,7 @@ class Fetches:
 
 
 def _is_nested(fetch: Any) -> bool:
-    return isinstance(fetch, list | tuple | Mapping | IndexedSlices)
+    return isinstance(fetch, list | tuple | Mapping | IndexedSlices | SparseTensor)
 
 
 def outline(fetch: Any) -> Any:
@@ -86,6 +89,8 @@ def flat_feeds(feeds: Sequence[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
         if isinstance(key, IndexedSlices):
             parts = key.values, key.indices, key.dense_shape
             yield from (pair for pair in zip(parts, value, strict=False) if pair[0] is not None)
+        elif isinstance(key, SparseTensor):
+            yield from zip((key.indices, key.values, key.dense_shape), value, strict=True)
         elif not isinstance(key, tuple):
             yield key, value
         elif len(key) == len(value):

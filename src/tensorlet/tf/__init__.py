@@ -47,10 +47,12 @@ from tensorlet.ops.arithmetic import *
 from tensorlet.ops.clipping import *
 from tensorlet.ops.division import *
 from tensorlet.ops.elementwise import *
+from tensorlet.ops.examples import *
 from tensorlet.ops.files import *
 from tensorlet.ops.filling import *
 from tensorlet.ops.gathering import *
 from tensorlet.ops.gradients import *
+from tensorlet.ops.importing import *
 from tensorlet.ops.joining import *
 from tensorlet.ops.linalg import *
 from tensorlet.ops.padding import *
@@ -62,12 +64,15 @@ from tensorlet.ops.reductions import *
 from tensorlet.ops.shaping import *
 from tensorlet.ops.slicing import *
 from tensorlet.ops.sources import *
+from tensorlet.ops.sparse import *
 from tensorlet.ops.state import *
+from tensorlet.ops.summaries import *
 from tensorlet.runtime.config import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
 from tensorlet.runtime.session import InteractiveSession, Session
 
 from ._namespace import missing_names as _missing_names
 from .initializers import *
+from .tensor_protos import *
 from .variable_scopes import *
 from .variables import *
 
@@ -75,5 +80,36 @@ __version__ = VERSION = "1.15.5"
 half, double = float16, float64
 
 __getattr__ = _missing_names(
-    __name__, ["app", "contrib", "errors", "flags", "math", "nn", "python", "random", "train"]
+    __name__,
+    [
+        "app",
+        "compat",
+        "contrib",
+        "errors",
+        "flags",
+        "gfile",
+        "graph_util",
+        "io",
+        "math",
+        "nn",
+        "python",
+        "python_io",
+        "random",
+        "saved_model",
+        "summary",
+        "train",
+    ],
+    [
+        "AttrValue",
+        "Event",
+        "GraphDef",
+        "MetaGraphDef",
+        "NameAttrList",
+        "NodeDef",
+        "TensorInfo",
+        "HistogramProto",
+        "SessionLog",
+        "Summary",
+        "SummaryMetadata",
+    ],
 )

@@ -196,6 +196,13 @@ _EVENTS = {
     "HistogramProto": """
         1 min: double, 2 max: double, 3 num: double, 4 sum: double, 5 sum_squares: double,
         6 bucket_limit: [double], 7 bucket: [double]""",
+    # Our own view of a Summary of histograms. On the wire, a list of doubles is just their bytes,
+    # and those are set in one step.
+    "PackedSummary": "1 value: [PackedSummary.Value]",
+    "PackedSummary.Value": "1 tag: string, 5 histo: PackedSummary.Histogram",
+    "PackedSummary.Histogram": """
+        1 min: double, 2 max: double, 3 num: double, 4 sum: double, 5 sum_squares: double,
+        6 bucket_limit: bytes, 7 bucket: bytes""",
 }
 
 _EXAMPLES = {

@@ -1,6 +1,8 @@
 """`tf.train`."""
 
 from .._namespace import missing_names as _missing_names
+from ..summary import FileWriter as SummaryWriter
+from ..summary import summary_iterator
 from . import queue_runners as queue_runner
 from .coordinator import *
 from .inputs import *
@@ -8,4 +10,17 @@ from .optimizers import *
 from .queue_runners import *
 from .steps import *
 
-__getattr__ = _missing_names(__name__)
+__getattr__ = _missing_names(
+    __name__,
+    protos=[
+        "BytesList",
+        "Example",
+        "Feature",
+        "FeatureList",
+        "FeatureLists",
+        "Features",
+        "FloatList",
+        "Int64List",
+        "SequenceExample",
+    ],
+)

@@ -11,7 +11,19 @@ from tensorlet.graph.operation import Operation
 from tensorlet.graph.scopes import control_dependencies, name_scope
 from tensorlet.graph.tensor import Tensor
 from tensorlet.graph.tensor_shape import TensorShape
-from tensorlet.ops import assertions, files, filling, gathering, random, shaping, sources, state
+from tensorlet.ops import (
+    arithmetic,
+    assertions,
+    elementwise,
+    files,
+    filling,
+    gathering,
+    random,
+    shaping,
+    sources,
+    state,
+    summaries,
+)
 from tensorlet.ops.queues import FIFOQueue, QueueBase, RandomShuffleQueue
 
 from ..variables import Variable
@@ -30,9 +42,17 @@ __all__ = [
     "string_input_producer",
 ]
 
-# The nodes with which TensorFlow makes a summary of how full a queue is.
-_SUMMARY_NODES = 6
-_SHUFFLE_SUMMARY_NODES = 10
+
+def _summarize_fullness(queue: QueueBase, name: str | None = None) -> None:
+    """What a shuffling queue must keep in reserve does not count."""
+    attrs = queue.queue_ref.op.attrs
+    reserve = attrs.get("min_after_dequeue")
+    size, room = queue.size(), attrs["capacity"] - (reserve or 0)
+    if reserve is not None:
+        size = arithmetic.maximum(0, size - reserve)
+        name = f"fraction_over_{reserve}_of_{room}_full"
+    fraction = elementwise.cast(size, dtypes.float32) * (1 / room)
+    summaries.scalar(name or f"fraction_of_{room}_full", fraction)
 
 
 def _local_variable(value: Tensor, name: str, **options: Any) -> Variable:
@@ -76,7 +96,7 @@ def input_producer(
         queue = FIFOQueue(capacity, rows.dtype, shape, shared_name=shared_name, name=name)
         add_queue_runner(QueueRunner(queue, [queue.enqueue_many([rows])], cancel_op=cancel_op))
         if summary_name is not None:
-            get_default_graph().node_count += _SUMMARY_NODES
+            _summarize_fullness(queue, summary_name)
         return queue
 
 
@@ -101,7 +121,9 @@ def string_input_producer(
         with control_dependencies([check]):
             strings = sources.identity(strings)
         options = num_epochs, shuffle, seed, capacity, shared_name
-        return input_producer(strings, [], *options, "fraction_full", scope, cancel_op)
+        return input_producer(
+            strings, [], *options, f"fraction_of_{capacity}_full", scope, cancel_op
+        )
 
 
 def range_input_producer(
@@ -115,7 +137,9 @@ def range_input_producer(
 ) -> FIFOQueue:
     with name_scope(name, "input_producer", [limit]) as scope:
         options = num_epochs, shuffle, seed, capacity, shared_name
-        return input_producer(filling.range(limit), [], *options, "fraction_full", scope)
+        return input_producer(
+            filling.range(limit), [], *options, f"fraction_of_{capacity}_full", scope
+        )
 
 
 def slice_input_producer(
@@ -236,13 +260,11 @@ def _batch(
             raise TypeError(f"All lists of tensors must have the same types, but have {types}.")
         if shapes is None:
             shapes = [_element_shape(alike, enqueue_many) for alike in zip(*examples, strict=True)]
-        graph = get_default_graph()
-        graph.node_count += 1  # TensorFlow's constant that says to keep every example
+        get_default_graph().node_count += 1  # TensorFlow's constant that keeps every example
         queue = make_queue(types[0], shapes)
         enqueue = queue.enqueue_many if enqueue_many else queue.enqueue
         add_queue_runner(QueueRunner(queue, [enqueue(x) for x in examples] * threads_each))
-        is_fifo = isinstance(queue, FIFOQueue)
-        graph.node_count += _SUMMARY_NODES if is_fifo else _SHUFFLE_SUMMARY_NODES
+        _summarize_fullness(queue)
         batched = (queue.dequeue_up_to if accepts_fewer else queue.dequeue_many)(batch_size, scope)
     if keys:
         return dict(zip(keys, batched if len(keys) > 1 else [batched], strict=True))

@@ -1,0 +1,11 @@
+"""`tf.io`."""
+
+from tensorlet.ops.examples import *
+from tensorlet.ops.files import matching_files, read_file
+from tensorlet.ops.parsing import decode_csv, decode_raw
+
+from .._namespace import missing_names as _missing_names
+from ..python_io import *
+from ..train import match_filenames_once
+
+__getattr__ = _missing_names(__name__, ["gfile"])

@@ -1,0 +1,3 @@
+"""The older name of `tf.gfile`."""
+
+from tensorlet.tf.gfile import *

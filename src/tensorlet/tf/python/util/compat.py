@@ -1,0 +1,3 @@
+"""The older name of `tf.compat`."""
+
+from tensorlet.tf.compat import *
