@@ -237,3 +237,44 @@ def test_missing_names_and_arguments_say_so(session):
         _ = tf.train.Server
     with pytest.raises(NotImplementedError, match="target"):
         tf.Session("grpc://localhost:2222")
+
+
+def test_an_update_counts_although_its_run_waits_between_two_reads(session):
+    total, queue = tf.Variable(0.0), tf.FIFOQueue(9, tf.float32, [[]])
+    item = queue.dequeue()
+    step = tf.assign_add(total, item)
+    late_read = tf.truncated_normal([tf.to_int32(step * 0)]) + total
+    put = queue.enqueue(1.0)
+    session.run(total.initializer)
+    threads = [
+        threading.Thread(target=session.run, args=([step, late_read, total * item],))
+        for _ in range(3)
+    ]
+    for thread in threads:
+        thread.start()
+    for _ in threads:
+        session.run(put)
+    for thread in threads:
+        thread.join()
+    assert session.run(total) == 3
+
+
+def test_fed_denormals_count_as_zero(session):
+    x = tf.placeholder(tf.float32, [])
+    assert twice(session, [tf.log(x), x > 0], {x: 1e-40}) == [-np.inf, False]
+
+
+@pytest.mark.parametrize("columns", [2, 16])
+def test_deep_product_keeps_its_precision(session, columns):
+    x, y = tf.placeholder(tf.float32), tf.placeholder(tf.float32)
+    product = tf.matmul(x, y, transpose_a=True)
+    for rows in (300_007, 100_003):
+        fed = {x: np.full((rows, 2), 0.1, np.float32), y: np.ones((rows, columns), np.float32)}
+        np.testing.assert_allclose(session.run(product, fed), rows / 10, rtol=2e-4)
+
+
+def test_size_from_a_long_chain(session):
+    size = start = tf.placeholder(tf.int32, [])
+    for _ in range(600):
+        size = size + 1
+    assert session.run(tf.zeros([size]), {start: 1}).shape == (601,)

@@ -98,3 +98,12 @@ def test_the_jit_option_compiles_at_once_but_spares_initializers(compiled):
         assert len(compiled) == 0
         assert session.run(v * 3) == 3
     assert len(compiled) == 1
+
+
+def test_one_large_batch_does_not_keep_small_ones_interpreted(compiled):
+    x = tf.placeholder(tf.float32, [None, 400])
+    y = tf.matmul(x, tf.ones([400, 400]))
+    with tf.Session() as session:
+        for rows in [2, 3000, *[3] * 3000]:
+            session.run(y, {x: np.ones((rows, 400), np.float32)})
+    assert len(compiled) == 1

@@ -11,7 +11,7 @@ from conftest import Everything
 from tensorlet import ir
 from tensorlet.backends import native
 from tensorlet.backends.interpreter import Interpreter
-from tensorlet.backends.native import arithmetic, entry, indexing, linker, machine, tasks
+from tensorlet.backends.native import arithmetic, entry, indexing, kernels, linker, machine, tasks
 from tensorlet.ir import primitives
 
 # For a longer search: TENSORLET_TEST_PROGRAMS=20000 pytest tests/backends
@@ -106,7 +106,9 @@ def programs(name, count):
         yield seed, RandomProgram(seed, Everything() if seed % 3 == 0 else ())
 
 
-def test_backends_agree(vectors):
+def test_backends_agree(vectors, monkeypatch):
+    # Small enough for these products to be summed in several blocks.
+    monkeypatch.setattr(kernels, "_BLOCK", 4)
     for seed, made in programs(vectors, COUNT if vectors == "host" else COUNT // 2):
         try:
             compare_backends(made)

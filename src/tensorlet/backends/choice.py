@@ -1,28 +1,28 @@
 """Decides when a program is worth compiling.
 
 Work is counted and never timed, so that a seeded program changes back end at the same step in every
-run. The unit is roughly a microsecond.
+run. The unit is roughly ten picoseconds.
 """
 
-import math
 import sys
+from collections.abc import Sequence
 from functools import cache
 from types import ModuleType
 
 import numpy as np
 
-from tensorlet.ir import Program, dims
+from tensorlet.ir import Program, Size, dims
 from tensorlet.ir.primitives import VIEWS
 
-_INTERPRETING_INSTRUCTION = 4.0
-_INTERPRETING_ELEMENT = 0.002
+_INTERPRETING_INSTRUCTION = 400_000
+_INTERPRETING_ELEMENT = 200
 # A BLAS has every core for a large product, and blocks for the cache when an operand outgrows it.
-_LOSS_PER_MULTIPLY_ADD = 0.00001
-_LOSS_OUT_OF_CACHE = 0.00004
+_LOSS_PER_MULTIPLY_ADD = 1
+_LOSS_OUT_OF_CACHE = 4
 _CACHED_ELEMENTS = 2**18
 # About half of the true cost, since a program that has come this far will most likely go on.
-_COMPILING_PROGRAM = 12000.0
-_COMPILING_INSTRUCTION = 500.0
+_COMPILING_PROGRAM = 3000 * _INTERPRETING_INSTRUCTION
+_COMPILING_INSTRUCTION = 125 * _INTERPRETING_INSTRUCTION
 # Asks for native code from the first run on, wherever that is the faster.
 EAGER = "eager"
 
@@ -31,26 +31,35 @@ def is_compilable(dtype: np.dtype) -> bool:
     return dtype.kind in "biu" or dtype.char in "fd"
 
 
-def runs_before_compiling(program: Program, forced: str | None) -> float:
-    """How often to interpret `program` before its native code would have paid for itself."""
-    values = (*program.arguments, *program.states, *program.instructions)
-    if forced == "interpreter" or not all(is_compilable(value.dtype) for value in values):
-        return math.inf
-    if forced == "native":
-        return 0
-    gain = _INTERPRETING_INSTRUCTION * (1 + len(values))
+class WorkMeter:
+    """Adds up what native code would have saved on one program."""
+
+    def __init__(self, program: Program, backend: str | None) -> None:
+        values = (*program.arguments, *program.states, *program.instructions)
+        cost = _COMPILING_PROGRAM + _COMPILING_INSTRUCTION * len(program.instructions)
+        self._unpaid = 0 if backend else cost
+        self._gain: Size = 1 if backend == "native" else _gain(program)
+        if backend == "interpreter" or not all(is_compilable(value.dtype) for value in values):
+            self._gain = 0
+
+    def has_paid_off(self, arguments: Sequence[np.ndarray]) -> bool:
+        """Counts one more run."""
+        self._unpaid -= max(0, dims.evaluate(self._gain, lambda symbol: symbol.read(arguments)))
+        return self._unpaid < 0
+
+
+def _gain(program: Program) -> Size:
+    count = 1 + len(program.arguments) + len(program.states) + len(program.instructions)
+    gain: Size = _INTERPRETING_INSTRUCTION * count
     for instruction in program.instructions:
-        elements = dims.example(instruction.size)
         if instruction.primitive == "matmul":
-            depth, columns = dims.examples(instruction.operands[1].shape[-2:])
-            fits = depth * columns <= _CACHED_ELEMENTS
-            gain -= (_LOSS_PER_MULTIPLY_ADD if fits else _LOSS_OUT_OF_CACHE) * elements * depth
+            depth, columns = instruction.operands[1].shape[-2:]
+            fits = dims.example(depth * columns) <= _CACHED_ELEMENTS
+            loss = _LOSS_PER_MULTIPLY_ADD if fits else _LOSS_OUT_OF_CACHE
+            gain -= loss * instruction.size * depth
         elif instruction.primitive not in VIEWS:
-            gain += _INTERPRETING_ELEMENT * elements
-    if gain <= 0:
-        return math.inf
-    cost = _COMPILING_PROGRAM + _COMPILING_INSTRUCTION * len(program.instructions)
-    return 0 if forced == EAGER else cost // gain
+            gain += _INTERPRETING_ELEMENT * instruction.size
+    return gain
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tensorlet.ir import CheckFailed, Dim, Instruction, Program, dims
-from tensorlet.ir.primitives import compute
+from tensorlet.ir.primitives import compute, flushed
 
 
 class Interpreter:
@@ -21,9 +21,11 @@ class Interpreter:
 
     def __call__(self, *arguments: np.ndarray) -> list[np.ndarray]:
         """The results, as arrays of the caller's own."""
-        values = dict(zip(self._program.arguments, arguments, strict=True)) | self._states
+        values = dict(self._states)
         writes: dict[Instruction, np.ndarray] = {}
         with np.errstate(all="ignore"):
+            # Native arithmetic also takes a denormal operand for zero.
+            values.update(zip(self._program.arguments, map(flushed, arguments), strict=True))
             for instruction in self._program.instructions:
                 operands = [values[operand] for operand in instruction.operands]
                 if instruction.primitive == "write":

@@ -12,6 +12,9 @@ from .values import Value
 
 # Arguments with more elements are data, even if a size is derived from them.
 _MOST_ELEMENTS = 16
+# Bounds the recursion.
+_MOST_STEPS = 200
+_NOT_YET = np.empty(0, object)
 
 # These mean the same on an object array of sizes as on an array of integers.
 _ON_SIZES = {*VIEWS, "concat", "add", "sub", "mul", "neg", "abs", "max", "min"}
@@ -70,6 +73,9 @@ def _sizes(x: Value, found: dict[Value, np.ndarray], direct: bool = False) -> np
     if x.primitive == "argument":
         return _elements(x, pin=False)
     if x not in found:
+        if len(found) > _MOST_STEPS:
+            raise NotKnown
+        found[x] = _NOT_YET
         found[x] = np.asarray(_derive(x, found), object)
     return found[x]
 

@@ -166,10 +166,16 @@ def compute(primitive: str, operands: Sequence[ndarray], dtype: np.dtype, **attr
     if primitive in ("cast", "bitcast"):
         attrs["dtype"] = dtype
     result = np.asarray(meaning(*operands, **attrs), dtype)
-    if primitive in _FLUSHED and dtype.char in "fd":
-        denormal = np.abs(result) < _SMALLEST_NORMAL[dtype.char]
-        np.multiply(result, 0, out=result, where=denormal)
-    return result
+    return flushed(result) if primitive in _FLUSHED else result
+
+
+def flushed(x: ndarray) -> ndarray:
+    """`x` with zero for its denormals."""
+    if x.dtype.char in "fd":
+        is_small = np.abs(x) < _SMALLEST_NORMAL[x.dtype.char]
+        if np.count_nonzero(is_small) and x[is_small].any():
+            return np.where(is_small, x * 0, x)
+    return x
 
 
 _SMALLEST_NORMAL = {char: np.finfo(char).smallest_normal for char in "fd"}

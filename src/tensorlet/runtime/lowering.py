@@ -57,6 +57,7 @@ class Lowering:
         self._arrays: list[np.ndarray] = []
         self._replaced: dict[Operation, ir.Value] = {}
         self._given: Collection[Key] = ()
+        self._copies: Collection[Key] = ()
 
     def lower(
         self,
@@ -65,15 +66,12 @@ class Lowering:
         results: Sequence[Key],
         fed: Collection[Key],
     ) -> Lowered:
-        self._given = fed
+        self._given, self._copies = fed, arguments
         with self._trace.active() as trace:
             self._values.update({key: ir.argument(array) for key, array in arguments.items()})
             for position, node in enumerate(nodes):
-                trace.origin, checks, has_replaced = (
-                    node.op,
-                    trace.check_count,
-                    bool(self._replaced),
-                )
+                trace.origin = node.op
+                checks, has_replaced = trace.check_count, bool(self._replaced)
                 try:
                     self._add(node)
                 except ir.NotKnown:
@@ -90,7 +88,7 @@ class Lowering:
     def _add(self, node: Node) -> None:
         op = node.op
         assert isinstance(op, LoweredOp) and node.lower is not None
-        refs = [self._ref(key, op) for key in node.inputs]
+        refs = [self._ref(key, op, i in node.changed) for i, key in enumerate(node.inputs)]
         inputs = [ref if i in node.changed else ref.read() for i, ref in enumerate(refs)]
         before = [refs[position].value for position in node.changed]
         initial = op.initial_state()
@@ -114,10 +112,12 @@ class Lowering:
             if tensor not in self._given:
                 self._values[tensor] = value
 
-    def _ref(self, key: Key, user: Operation | None) -> _Ref:
+    def _ref(self, key: Key, user: Operation | None, will_change: bool = False) -> _Ref:
         if isinstance(key, Version):
-            value = self._values[key] if key in self._values else self._state(key.variable)
-            return _Ref(value, lambda: _uninitialized(key.variable, user))
+            # Other threads may have written since a copy was made, and their updates must count.
+            is_at_hand = key in self._values and not (will_change and key in self._copies)
+            value = self._values[key] if is_at_hand else self._state(key.variable)
+            return _Ref(value, lambda: uninitialized(key.variable, user))
         if key not in self._values:
             # Constants belong to no segment: each one that needs them makes its own.
             assert isinstance(key.op, LoweredOp)
@@ -142,7 +142,7 @@ class Lowering:
             ir.write(state, value)
 
 
-def _uninitialized(variable: Operation, user: Operation | None) -> Exception:
+def uninitialized(variable: Operation, user: Operation | None) -> Exception:
     return errors.FailedPreconditionError(
         None,
         user or variable,

@@ -1,6 +1,5 @@
 """A stretch of a plan that runs as one program, with a variant for each kind of argument seen."""
 
-import math
 from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -34,12 +33,12 @@ class Variant:
         self._lock = store.write_lock if program.writes else None
         self._interpreter = Interpreter(program, lowered.states)
         # A program that gives a variable new memory is not valid afterwards, so it runs only once.
-        once = lowered.replaced and backend != "native"
-        self._cold_runs = math.inf if once else choice.runs_before_compiling(program, backend)
+        is_single_use = lowered.replaced and backend != "native"
+        self._meter = choice.WorkMeter(program, "interpreter" if is_single_use else backend)
 
     def run(self, arrays: Sequence[np.ndarray]) -> list[Any]:
-        self._cold_runs -= 1
-        if self._cold_runs == -1 and (native := choice.native_backend()):
+        is_due = self.native is no_code and self._meter.has_paid_off(arrays)
+        if is_due and (native := choice.native_backend()):
             self.native = native.bind(self.lowered.program, self.lowered.states, self._lock)
         results = self.native(*arrays)
         if results is NotImplemented:

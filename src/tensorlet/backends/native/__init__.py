@@ -8,7 +8,6 @@ linker             machine code
 """
 
 import ctypes
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -34,10 +33,11 @@ def check_machine() -> None:
     llvm.check_jit_execution()
 
 
-def bind(
-    program: Program, states: Sequence[np.ndarray], lock: "threading.Lock | None"
-) -> Callable[..., Any]:
-    """The program as a function of its arguments, as `entry` describes it."""
+def bind(program: Program, states: Sequence[np.ndarray], lock: Any) -> Callable[..., Any]:
+    """The program as a function of its arguments, as `entry` describes it.
+
+    If the program writes, it holds `lock` meanwhile.
+    """
     checks = layout.checks(program)
 
     def fail(address: int) -> NoReturn:

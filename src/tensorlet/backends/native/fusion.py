@@ -1,6 +1,6 @@
 """Groups tasks into kernels, orders them, and lets new values of variables overwrite old ones."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from tensorlet.ir import Instruction, Shape
@@ -42,9 +42,11 @@ class Fusion:
         self._position: dict[Task, int] = {}
         self._readers: dict[Instruction, list[Task]] = defaultdict(list)
         self._last_stop = 0
-        writes = [x for x in tasks.instructions if x.primitive == "write"]
-        self._written_to = {write.operands[1]: write.operands[0] for write in writes}
-        self._write_counts = Counter(write.operands[0] for write in writes)
+        # For each written value, the one that it takes the place of.
+        self._previous: dict[Instruction, Instruction] = {}
+        latest: dict[Instruction, Instruction] = {}
+        for state, value in (x.operands for x in tasks.instructions if x.primitive == "write"):
+            self._previous[value], latest[state] = latest.get(state, state), value
         self._settle_writes(self._place_all())
 
     def _place_all(self) -> list[tuple[Instruction, int]]:
@@ -68,9 +70,10 @@ class Fusion:
             for maker in self._tasks.of.get(value, ())
         ]
         floor = 0
-        if (state := self._written_to.get(task.target)) is not None:
+        if (old := self._previous.get(task.target)) is not None:
             # Staying behind checks and the readers of the old value allows an update in place.
-            before += [(reader, reader.reads[state]) for reader in self._readers[state]]
+            before += [(reader, reader.reads[old]) for reader in self._readers[old]]
+            before += [(x, False) for x in self._tasks.of.get(old, ()) if x in self._position]
             floor = self._last_stop
         floor = max([floor, *(self._position[other] for other, _ in before)])
         shares = all(ok for other, ok in before if self._position[other] == floor)
@@ -88,9 +91,10 @@ class Fusion:
         stops = [i for i, step in enumerate(self.steps) if isinstance(step, Stop)]
         deadlines = dict(zip([0, *stops], [*stops, len(self.steps)], strict=True))
         inserted: dict[int, list[Step]] = defaultdict(list)
+        copied = {x.operands[0] for x, stop in writes if not self._fits(x.operands[1], stop)}
         for write, stop in writes:
             state, value = write.operands
-            if self._fits_in_place(state, value, stop):
+            if state not in copied:
                 self.homes[value] = state
                 continue
             deadline = deadlines[stop]
@@ -102,16 +106,17 @@ class Fusion:
         self.steps = [x for i, step in enumerate(steps) for x in (*inserted[i], step)]
         self.steps += inserted[len(steps)]
 
-    def _fits_in_place(self, state: Instruction, value: Instruction, stop: int) -> bool:
-        start = self._position[self._tasks.of[value][0]]
+    def _fits(self, value: Instruction, stop: int) -> bool:
+        """Whether `value` can be computed straight into the memory of the one that it replaces."""
+        old, start = self._previous[value], self._position[self._tasks.of[value][0]]
         return (
-            self._write_counts[state] == 1
-            and value.primitive != "concat"
+            value.primitive != "concat"
             and start >= stop
+            and all(self._position[maker] < start for maker in self._tasks.of.get(old, ()))
             and all(
                 self._position[reader] < start
-                or (self._position[reader] == start and reader.reads[state])
-                for reader in self._readers[state]
+                or (self._position[reader] == start and reader.reads[old])
+                for reader in self._readers[old]
             )
         )
 

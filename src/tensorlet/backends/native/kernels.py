@@ -17,6 +17,11 @@ from .vectors import SCALAR, Lanes
 # Which of its unrolled copies each loop is at.
 Copy = dict[int, int]
 Body = Callable[[list[Reg]], list[Reg]]
+# Where a loop starts, at a whole tile, and where it stops.
+Span = tuple[Reg | int, Reg | int]
+
+# A deep product is summed in blocks of this many steps, so that its rounding errors stay small.
+_BLOCK = 1024
 
 
 class Cursor(NamedTuple):
@@ -48,12 +53,16 @@ class KernelWriter:
             return [loop for loop in self._nest.parallel if loop not in tiled] + tiled
         return sorted(self._nest.parallel, key=lambda loop: loop == vector)
 
-    def _run(self, loops: Sequence[int], body: Body, carried: list[Reg]) -> list[Reg]:
+    def _run(
+        self, loops: Sequence[int], body: Body, carried: list[Reg], span: Span | None = None
+    ) -> list[Reg]:
+        """Writes nested loops around `body`. The first covers `span`, or by default all."""
         if not loops:
             return body(carried)
         self._hoist()
         loop, width = loops[0], self._schedule.width(loops[0])
-        count, size = self._schedule.unroll.get(loop, 1), self._size(self._nest.sizes[loop])
+        count = self._schedule.unroll.get(loop, 1)
+        first, size = span or (0, self._size(self._nest.sizes[loop]))
 
         def step(cursor: Cursor, carried: list[Reg]) -> list[Reg]:
             known, self._cursors[loop] = dict(self._known), cursor
@@ -70,9 +79,9 @@ class KernelWriter:
             return step(Cursor(start, 1, active), carried)
 
         if count * width == 1:
-            return self._code.loop(0, size, 1, whole, carried)
+            return self._code.loop(first, size, 1, whole, carried)
         rest = size % (count * width)
-        carried = self._code.loop(0, size - rest, count * width, whole, carried)
+        carried = self._code.loop(first, size - rest, count * width, whole, carried)
         if isinstance(rest, Reg):
             return self._code.loop(size - rest, size, width, single, carried)
         if rest:
@@ -130,10 +139,28 @@ class KernelWriter:
             return list(map(add_element, totals, copies))
 
         start = self._code.constant(reduction_start(reduction.combine, dtype), dtype)
-        totals = self._run(loops, add_elements, [start.splat(schedule.lanes)] * len(copies))
+        starts = [start.splat(schedule.lanes)] * len(copies)
+        if len(reduction.factors) == 2:
+            totals = self._sum_in_blocks(loops[0], add_elements, starts)
+        else:
+            totals = self._run(loops, add_elements, starts)
         for copy, total in zip(copies, totals, strict=True):
             total = vectors.across(total, combine) if is_across else total
             self._known[self._key(reduction.total, copy)] = total
+
+    def _sum_in_blocks(self, loop: int, body: Body, zeros: list[Reg]) -> list[Reg]:
+        size, block = self._size(self._nest.sizes[loop]), _BLOCK * self._schedule.width(loop)
+        if isinstance(size, int) and size <= block:
+            return self._run([loop], body, zeros)
+
+        def add_block(start: Reg | int, totals: list[Reg]) -> list[Reg]:
+            known = dict(self._known)
+            stop = OPERATIONS["min"](*map(self._code.constant, (start + block, size)))
+            parts = self._run([loop], body, zeros, (start, stop))
+            self._known = known
+            return [total + part for total, part in zip(totals, parts, strict=True)]
+
+        return self._code.loop(0, size, block, add_block, zeros)
 
     def _key(self, expr: Expr, copy: Copy) -> tuple[object, ...]:
         return (expr, *(copy[loop] for loop in self._loops[expr]))
