@@ -13,9 +13,10 @@ from tensorlet.nets.settings import Settings
 HOLDOUT = 0.2
 FEWEST_ROWS_TO_HOLD_OUT = 20
 VALIDATION = 0.1
-FEWEST_ROWS_TO_VALIDATE = 100
-MOST_VALIDATION_ROWS = 10_000
-_RATES = {"adam": 0.003, "rmsprop": 0.003, "adagrad": 0.1, "sgd": 0.1, "momentum": 0.02}
+# Below this, the choice of epoch is mostly noise, and the rows are worth more in training.
+FEWEST_ROWS_TO_VALIDATE = 200
+VALIDATION_ROWS = 40, 10_000
+_RATES = {"adam": 0.005, "rmsprop": 0.005, "adagrad": 0.1, "sgd": 0.1, "momentum": 0.02}
 _WARM_UP = 0.05
 _STRATA_OF_NUMBERS = 10
 
@@ -31,7 +32,7 @@ def validation_share(settings: Settings, rows: int) -> float:
         return settings.validation
     if settings.keep == "last" or rows < FEWEST_ROWS_TO_VALIDATE:
         return 0.0
-    return min(VALIDATION, MOST_VALIDATION_ROWS / rows)
+    return float(np.clip(VALIDATION * rows, *VALIDATION_ROWS)) / rows
 
 
 def set_aside(data: Dataset, share: float, random: np.random.Generator) -> np.ndarray:
@@ -56,7 +57,7 @@ def set_aside(data: Dataset, share: float, random: np.random.Generator) -> np.nd
 
 
 def completed(settings: Settings, training: Dataset) -> Settings:
-    """The settings with the loss, batch size, epochs and learning rate decided."""
+    """The settings with the loss, batch size, epochs, learning rate and l2 decided."""
     rows = len(training)
     if not training.classes and settings.loss not in (None, "squared"):
         raise InputError(f"The {settings.loss} loss needs classes, but the label is a number.")
@@ -69,6 +70,7 @@ def completed(settings: Settings, training: Dataset) -> Settings:
         batch_size=batch_size,
         epochs=settings.epochs or _epochs(rows),
         learning_rate=settings.learning_rate or _learning_rate(settings),
+        l2=_l2(settings, training) if settings.l2 is None else settings.l2,
     )
 
 
@@ -87,8 +89,15 @@ def _learning_rate(settings: Settings) -> float:
     """An update that is scaled per weight moves a wide layer's outputs further."""
     rate = _RATES[settings.optimizer]
     if settings.optimizer in ("adam", "rmsprop"):
-        rate *= 128 / max([8, *settings.hidden])
+        rate *= 128 / max([16, *settings.hidden])
     return rate
+
+
+def _l2(settings: Settings, training: Dataset) -> float:
+    """A fixed prior on the weights counts for less as the rows grow in number."""
+    if settings.optimizer != "adam":
+        return 0.0
+    return min(0.02, (2 if training.classes else 4) / len(training))
 
 
 def schedule(kind: str, done: np.ndarray) -> np.ndarray:

@@ -148,7 +148,12 @@ class Settings:
         None, COUNT, "passes over the training rows (default: by number of rows)"
     )
     dropout: float = _option(0.0, SHARE, "share of hidden units left out of each step")
-    l2: float = _option(0.0, NON_NEGATIVE, "adds l2 / 2 times the squared weights to the mean loss")
+    l2: float | None = _option(
+        None,
+        NON_NEGATIVE,
+        "adds l2 / 2 times the squared weights to the mean loss "
+        "(default: by number of rows with adam, otherwise 0)",
+    )
     class_weight: str | tuple[tuple[str, float], ...] = _option(
         "none", CLASS_WEIGHTS, "how much each class counts: none, balanced, or such as yes=5,no=1"
     )
@@ -161,13 +166,13 @@ class Settings:
         None,
         SHARE,
         "share of the training rows set aside to choose the epoch "
-        "(default: 0.1, or none when the last epoch is kept or the table is tiny)",
+        "(default: about 0.1, or none when the last epoch is kept or there are under 200 rows)",
     )
     holdout: float | None = _option(
         None,
         SHARE,
         "share of the rows held out for testing when there is no test file "
-        "(default: 0.2, or none of a tiny table)",
+        "(default: 0.2, or none of under 20 rows)",
     )
     seed: int = _option(0, SEED, "decides the held-out rows, start weights, order and dropout")
 

@@ -169,7 +169,8 @@ def fit(
     epochs, least = int(settings.epochs or 0), math.inf
 
     with network.borrowed(_structure(task, len(rows.labels), gauges)) as net:
-        net.start(recipe.start_layers(settings, task.sizes, starting), settings.l2, task.pos_weight)
+        start = recipe.start_layers(settings, task.sizes, starting)
+        net.start(start, settings.l2 or 0.0, task.pos_weight)
         for epoch in range(1, epochs + 1):
             _train_epoch(net, rows, settings, epoch, shuffling)
             for gauge in gauges.values():
@@ -220,7 +221,7 @@ def _structure(task: _Task, rows: int, gauges: dict[str, _Gauge]) -> network.Str
         head=task.head,
         optimizer=settings.optimizer,
         batch_size=settings.batch_size,
-        has_l2=settings.l2 > 0,
+        has_l2=bool(settings.l2),
         dropout=settings.dropout,
         dropout_seed=settings.seed if settings.dropout else None,
         compiles=calls >= _CALLS_WORTH_COMPILING,
