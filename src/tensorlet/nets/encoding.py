@@ -5,13 +5,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from tensorlet.nets.dataset import Column, Dataset
+from tensorlet.nets.dataset import Column, Dataset, InputError
 
 # "linear" is (value - median) / interquartile range. "robust" is the same up to KNEE, and grows
 # by the logarithm beyond: outliers are tamed, yet no two values become one. "none" keeps numbers.
 Scaling = Literal["robust", "linear", "none"]
 KNEE = 3.0
 MOST_CATEGORIES = 100
+MOST_INPUTS = 2_000_000_000  # in one matrix: 8 GB
 CYCLES = {"year": 365.2425, "week": 7.0, "day": 1.0}
 # Far beyond any scaled value that means something, and small enough to square in float32.
 _LARGEST = 1e15
@@ -125,6 +126,11 @@ class Encoder:
         return {span.start: part for part, span in self._spans() if isinstance(part, Numbers)}
 
     def encode(self, data: Dataset) -> np.ndarray:
+        if len(data) * self.width > MOST_INPUTS:
+            raise InputError(
+                f"{len(data):,} rows of {self.width:,} inputs are more than the limit of "
+                f"{MOST_INPUTS:,} numbers. Use fewer rows, or drop columns with many categories."
+            )
         matrix = np.empty((len(data), self.width), np.float32)
         for part, span in self._spans():
             part.write(data.column(part.column), matrix[:, span])

@@ -63,7 +63,8 @@ def load(
         label = labelling.choose(guesses, columns)
     target = labelling.read(reader, label_sheets, label, told.get(label), task)
     columns.pop(label, None)
-    left_out = notes.left_out({n: why for n, why in guesses.items() if n not in {*columns, label}})
+    guesses.pop(label, None)
+    left_out = notes.left_out({name: why for name, why in guesses.items() if name not in columns})
     if not columns:
         raise InputError(" ".join(["No column is left to learn from.", *left_out]))
 

@@ -62,7 +62,10 @@ def number(text: str, mark: str) -> float:
 
 def marks(text: str) -> list[str]:
     """The decimal marks under which a tidy cell is a number."""
-    return [mark for mark in OTHER_MARK if not math.isnan(number(text, mark))]
+    fitting = [mark for mark in OTHER_MARK if not math.isnan(number(text, mark))]
+    if len(fitting) == 2 and _CURRENCY.search(text):
+        return [mark for mark in fitting if mark not in text]  # Money has no third decimal.
+    return fitting
 
 
 def is_date(text: str) -> bool:

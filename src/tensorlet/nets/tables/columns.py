@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,7 +14,6 @@ from tensorlet.nets.tables import cells
 from tensorlet.nets.tables.sheets import Sheet, Texts
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](?=\d\d)")
-_TRUTHS = {"true", "false", "yes", "no"}
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Reader:
     notes: list[str] = field(default_factory=list)
 
     def read(self, sheets: list[Sheet], name: str, kind: Kind, known: Sequence[str] = ()) -> Column:
-        """Categories that are `known` keep that spelling."""
+        """Categories that are `known` keep that spelling, and others take their commonest."""
         if kind == "category":
             return _categories(sheets, name, known)
         parts = [self._values(sheet, name, kind) for sheet in sheets]
@@ -122,8 +122,8 @@ def _category(text: str, mark: str) -> str:
 
 
 def _key(category: str) -> str:
-    # Spreadsheets change the case of TRUE. Elsewhere, a and A may be two classes.
-    return category.lower() if category.lower() in _TRUTHS else category
+    # Paris and PARIS are one place, but a and A may be two classes.
+    return unicodedata.normalize("NFKC", category).casefold() if len(category) > 1 else category
 
 
 def _order(category: str) -> tuple[float, str]:
@@ -136,8 +136,10 @@ def _categories(sheets: list[Sheet], name: str, known: Sequence[str]) -> Column:
     parts = []
     for sheet in sheets:
         column = _texts(sheet, name)
-        found = (_category(text, sheet.mark) for text in column.texts)
-        parts.append(Texts(column.codes, [spelling.setdefault(_key(c), c) for c in found]))
+        found = [_category(text, sheet.mark) for text in column.texts]
+        for code in np.argsort(-np.bincount(column.codes), kind="stable"):
+            found[code] = spelling.setdefault(_key(found[code]), found[code])
+        parts.append(Texts(column.codes, found))
     categories = sorted({text for part in parts for text in part.texts} - {""}, key=_order)
     code_of = {category: code for code, category in enumerate(["", *categories], -1)}
     codes = [np.array([code_of[t] for t in part.texts], np.int32)[part.codes] for part in parts]

@@ -15,7 +15,7 @@ from tensorlet.nets.tables.sheets import Sheet
 MOST_CLASSES = 1000
 MOST_NUMBERED_CLASSES = 20
 _SURE_NAMES = {"label", "target"}
-_LIKELY_NAMES = _SURE_NAMES | {"class", "y", "output", "outcome"}
+_LIKELY_NAMES = _SURE_NAMES | {"class", "y", "out", "output", "outcome"}
 
 
 def choose(guesses: dict[str, Guess], columns: dict[str, Column]) -> str:
@@ -43,18 +43,25 @@ def choose(guesses: dict[str, Guess], columns: dict[str, Column]) -> str:
 
 def read_file(path: str | PathLike[str], sheets: list[Sheet]) -> Sheet:
     """A file of one label for each row of `sheets`."""
-    sheet = Sheet(path)
-    if any(any(row[1:]) for row in sheet.head):
-        raise InputError(f"{sheet.file} has {len(sheet.names)} columns. Labels must be alone.")
-    if not sheet.has_header:
-        sheet.names[0] = Path(path).name
-    sheet.read()
-    if len(sheet) != (count := sum(map(len, sheets))):
+    count = sum(map(len, sheets))
+    sheet = _one_column(Sheet(path))
+    if sheet.has_header and len(sheet) == count - 1:
+        sheet = _one_column(Sheet(path, expected=()))  # The first word was a class of one row.
+    if len(sheet) != count:
         header = f" below its header, {sheet.names[0]!r}" * sheet.has_header
         raise InputError(
             f"{sheet.file} has {counted(len(sheet), 'label')}{header}, for {counted(count, 'row')} "
             "of data. Blank lines do not count: write N/A for a label that is missing."
         )
+    return sheet
+
+
+def _one_column(sheet: Sheet) -> Sheet:
+    if any(any(row[1:]) for row in sheet.head):
+        raise InputError(f"{sheet.file} has {len(sheet.names)} columns. Labels must be alone.")
+    if not sheet.has_header:
+        sheet.names[0] = Path(sheet.file).name
+    sheet.read()
     return sheet
 
 
@@ -80,7 +87,7 @@ def read(
     if len(column.categories) == 1:
         raise InputError(
             f"The label, {name}, is {column.categories[0]!r} in every row. "
-            "It takes at least two classes to learn from."
+            "It takes at least two classes to learn from. --label chooses another column."
         )
     if len(column.categories) > MOST_CLASSES:
         raise InputError(

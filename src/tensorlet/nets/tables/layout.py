@@ -32,10 +32,9 @@ def find_header(rows: Rows, expected: Collection[str] | None) -> int | None:
     fullest = max(fullness)
     places = [p for p in range(fullness.index(fullest) + 1) if 2 * fullness[p] >= fullest]
     places.sort(key=lambda place: -fullness[place])
-    known = {name.casefold() for name in cells.filled(expected or ())}
+    known = {name.casefold() for name in cells.filled(expected or ()) if not cells.is_value(name)}
     for place in places:
-        names = {cell.casefold() for cell in rows[place] if cell}
-        if 2 * len(names & known) > len(names):
+        if any(cell.casefold() in known for cell in rows[place]):
             return place
         if _names_columns(rows[place], rows[place + 1 :], on_a_hunch=expected is None):
             return place
@@ -58,7 +57,7 @@ def _names_columns(row: list[str], below: Rows, on_a_hunch: bool) -> bool:
         int(value) == int(values[0]) + step for step, value in enumerate(values)
     )
     if words:
-        return len(words) >= len(values) or (counts_up and len(values) > 1)
+        return len(words) > len(values) or counts_up
     return counts_up and len(values) > 2 and not all(map(str.isdecimal, bodies))
 
 
@@ -76,13 +75,19 @@ def find_first_row(rows: Rows) -> int:
     return 0
 
 
-def find_mark(rows: Rows, separator: str, earlier: str) -> tuple[str, str | None]:
-    """The decimal mark, and a cell such as 1,234 if nothing but custom says what it means."""
-    fitting = [(cell, cells.marks(cell)) for row in rows for cell in row if {*".,"} & {*cell}]
-    votes = Counter(marks[0] for _, marks in fitting if len(marks) == 1)
-    if votes:
-        return max(".,", key=votes.__getitem__), None
-    doubtful = next((cell for cell, marks in fitting if marks), None)
-    if separator == "," or doubtful is None:
-        return ".", None
-    return "," if separator == ";" and "," in doubtful else earlier, doubtful
+def find_mark(rows: Rows, separator: str, earlier: str | None) -> str | tuple[int, int]:
+    """The decimal mark, or else the row and column of a cell such as 1.234 that leaves it open."""
+    numbers = {
+        (row, place): marks
+        for row, texts in enumerate(rows)
+        for place, text in enumerate(texts)
+        if {*".,"} & {*text} and (marks := cells.marks(text))
+    }
+    votes = Counter(marks[0] for marks in numbers.values() if len(marks) == 1)
+    if votes or not numbers or separator == ",":
+        return max(".,", key=votes.__getitem__)
+    customary = "," if separator == ";" else "."
+    for row, place in numbers:
+        if customary not in rows[row][place]:
+            return earlier or (row, place)
+    return customary

@@ -42,11 +42,11 @@ def align(
     Where either has no header, the sheet must have the columns of one of `orders`.
     """
     if by_name and sheet.has_header:
-        place_of = {name: place for place, name in enumerate(sheet.names)}
-        for name in orders[0]:
-            if (found := _find(name, place_of)) and found not in orders[0]:
-                sheet.names[place_of[found]] = name
-        if missing := [name for name in needed if name not in sheet.names]:
+        exact = {*orders[0]} & {*sheet.names}
+        unmatched = {name.casefold(): name for name in orders[0] if name not in exact}
+        sheet.names[:] = [n if n in exact else unmatched.pop(n.casefold(), n) for n in sheet.names]
+        present = {*sheet.names}
+        if missing := [name for name in needed if name not in present]:
             raise InputError(
                 f"{sheet.file} lacks {'these columns' if missing[1:] else 'a column'}: "
                 f"{listed(missing, 30)}. It has {listed(sheet.names, 30)}."

@@ -40,7 +40,10 @@ class Sheet:
     """`names` are known at once, and may be replaced before `read` fills `columns`."""
 
     def __init__(
-        self, path: str | PathLike[str], expected: Collection[str] | None = None, mark: str = "."
+        self,
+        path: str | PathLike[str],
+        expected: Collection[str] | None = None,
+        mark: str | None = None,
     ) -> None:
         """`expected` and `mark` are the column names and decimal mark of an earlier table."""
         self._source = Source(path)
@@ -67,14 +70,15 @@ class Sheet:
         if len(self.names) > MOST_COLUMNS:
             raise InputError(f"{self.file} has more than {MOST_COLUMNS:,} columns.")
 
-        self.mark, doubtful = layout.find_mark(self.head, self._separator, mark)
-        if self._source.is_workbook:
-            self.mark = "."
-        elif doubtful:
-            self.notes.append(
-                f"Nothing in {self.file} tells decimals from thousands: {doubtful!r} was read as "
-                f"{cells.spelled(cells.number(doubtful, self.mark))}."
+        found = layout.find_mark(self.head, self._separator, mark)
+        if not isinstance(found, str):
+            row, place = found
+            raise InputError(
+                f"{self._locate(self._start + row)}, {self._title(self.names[place])}: does "
+                f"{self.head[row][place]!r} have decimals or thousands? No number near it tells. "
+                "Leave out the separators of thousands, or add a fourth decimal to this cell."
             )
+        self.mark = found
 
     def __len__(self) -> int:
         return len(self._records)
@@ -209,19 +213,17 @@ class Sheet:
         first = self.columns[self.names[0]]
         if not isinstance(first, Texts) or len(self) < 3 or first.codes[-1] in first.codes[:-1]:
             return
-        if _TOTAL.fullmatch(first.texts[-1].strip()):
-            self.notes.append(f"Skipped {self.where(-1)}, as a row of totals.")
-            self.keep(slice(-1))
-
-    def keep(self, rows: np.ndarray | slice) -> None:
-        """Forgets all other rows."""
-        self._records = self._records[rows]
+        if not _TOTAL.fullmatch(first.texts[-1].strip()):
+            return
+        self.notes.append(f"Skipped {self.where(-1)}, as a row of totals.")
+        self._records = self._records[:-1]
         for name, column in self.columns.items():
             if isinstance(column, Texts):
-                codes, used = pd.factorize(column.codes[rows])
-                self.columns[name] = Texts(codes.astype(np.int32), [column.texts[u] for u in used])
+                # Texts are in order of appearance, so only the last can have fallen out of use.
+                codes = column.codes[:-1]
+                self.columns[name] = Texts(codes, column.texts[: codes.max() + 1])
             else:
-                self.columns[name] = column[rows]
+                self.columns[name] = column[:-1]
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import ftfy
 
@@ -75,7 +75,7 @@ class Source:
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in sheets:
             sheet.reset_dimensions()  # Some programs state them wrongly.
-        sheet = next((s for s in sheets if any(map(any, s.values))), sheets[0])
+        sheet = max(sheets, key=_likeness_to_a_table)
         if len(sheets) > 1:
             self.notes.append(f"Read the sheet {sheet.title!r} of {self.name}, and no other.")
         for row in sheet.rows:
@@ -86,3 +86,9 @@ class Source:
                 else cell.value
                 for cell in row
             ]
+
+
+def _likeness_to_a_table(sheet: Any) -> tuple[int, bool]:
+    """Alike for all but an empty sheet or a cover page, so that the first table is taken."""
+    filled = [len(row) - row.count(None) for row in islice(sheet.values, 100)]
+    return min(sum(count > 1 for count in filled), 5), any(filled)
