@@ -26,6 +26,7 @@ def choose(guesses: dict[str, Guess], columns: dict[str, Column]) -> str:
     classy = likely = [name for name in ends if _looks_like_classes(columns[name])]
     if len(classy) != 1:
         named = [name for name in classy or ends if name.lower() in _LIKELY_NAMES]
+        named = [name for name in named if name.lower() in _SURE_NAMES] or named
         likely = named or [name for name in classy if _is_truth_table(columns, name)][:1]
     rivals = [name for name in columns if name.lower() in _SURE_NAMES and name not in likely]
     if len(likely) == 1 and (not rivals or likely[0].lower() in _SURE_NAMES):
