@@ -142,6 +142,7 @@ def test_workbook(tmp_path, monkeypatch):
         ("a,b\n0.5,1.5\n1.5,2.5\n", "Which column is the label. Neither"),
         ("sex,target\nf,1.5\nm,2.5\nf,3.5\n", "target is named like a label"),
         ("1 2 0\n3 4 1\n", "one column only"),
+        (b"\x1f\x8b\x08\0,\xff", "neither text nor .xlsx"),
         ("x,y\n", "no rows"),
         ("\n\n", "is empty"),
         (b"PK\3\4 and no more", "not a readable .xlsx"),
@@ -197,6 +198,11 @@ def test_ids_and_free_text_are_left_out_and_named(saved):
     data = load(saved("\n".join([",PassengerId,store_id,remark,doors,sold", *rows])))
     assert data.schema.kinds == {"store_id": "category", "doors": "category"}
     assert {"Left out (ID): column 1, PassengerId", "Left out (free text): remark"} <= {*data.notes}
+
+
+def test_leading_zeros_make_a_code_only_as_a_habit(saved):
+    data = load(saved("age,zip,y\n07,02134,0\n45,90210,1\n31,90210,0\n"))
+    assert data.schema.kinds == {"age": "number", "zip": "category"}
 
 
 def test_rows_without_a_label_are_counted(saved):

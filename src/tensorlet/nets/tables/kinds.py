@@ -43,8 +43,7 @@ def guess(sheets: list[Sheet], name: str) -> Guess:
     texts = cells.filled(sample)
     if not texts and not any(cells.filled(map(cells.tidy, c.texts)) for c in columns):
         return "empty"
-    is_coded = any(map(cells.is_code, texts)) and all(map(str.isdecimal, texts))
-    if not is_coded and _mostly(texts, {text for text in set(texts) if cells.marks(text)}):
+    if not _are_codes(texts) and _mostly(texts, {text for text in set(texts) if cells.marks(text)}):
         values = np.array([cells.number(text, sheets[0].mark) for text in texts])
         if not np.isnan(values).any() or not _ID_NAME.fullmatch(_words(name)):
             return _guess_numbers(values, name)
@@ -63,6 +62,13 @@ def _sample(column: Texts) -> list[str]:
     if len(codes) > _SAMPLE:
         codes = codes[np.sort(np.random.default_rng(0).choice(len(codes), _SAMPLE, replace=False))]
     return [cells.tidy(column.texts[code]) for code in codes]
+
+
+def _are_codes(texts: list[str]) -> bool:
+    """Digits such as postcodes. One 07 among ages does not make them so."""
+    codes = sum(map(cells.is_code, texts))
+    is_fixed = codes > 0 and len({*map(len, texts)}) == 1 and len(texts[0]) > 2
+    return (is_fixed or 2 * codes > len(texts)) and all(map(str.isdecimal, texts))
 
 
 def _mostly(texts: list[str], values: set[str]) -> bool:

@@ -21,9 +21,7 @@ MOST_COLUMNS = 20_000
 _HEAD_ROWS = 100
 _HEAD_CELLS = 20_000
 _CHUNK_CELLS = 1_000_000
-_GAPS = {form for gap in cells.GAPS_IN_NUMBERS for form in (gap, gap.upper(), gap.title())} | {
-    "NaN"
-}
+_CONTROL = re.compile(r"[\x01-\x08]")
 _PLAIN = {mark: re.compile(rf"[+-]?\d*[{mark}]?\d+([eE][+-]?\d+)?") for mark in ".,"}
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
@@ -58,6 +56,8 @@ class Sheet:
         rows = [[cells.tidy(cell) for cell in row] for row in heads[self._separator]]
         if not any(map(any, rows)):
             raise InputError(f"{self.file} is empty.")
+        if any(_CONTROL.search(cell) for row in rows[:3] for cell in row):
+            raise InputError(f"{self.file} is neither text nor .xlsx. Save it as one of those.")
 
         header = layout.find_header(rows, expected)
         top = layout.find_first_row(rows) if header is None else header
@@ -173,8 +173,10 @@ class Sheet:
     def _chunks(self, plain: list[int]) -> Iterator[pd.DataFrame]:
         """The rows that are not blank, indexed by their place below the header."""
         width = len(self.names)
+        # A gap that is spelled otherwise is found later, by the slower way of text.
+        usual = {cell for row in self.head for cell in row if not cells.filled([cell])} | {""}
         # The first column keeps its "N/A", so that a row of those is not taken for a blank one.
-        gaps = {place: {""} for place in range(width + 1)} | {p: _GAPS for p in plain if p}
+        gaps = {place: {""} for place in range(width + 1)} | {p: usual for p in plain if p}
         with self._reading(self._separator, self._start) as (file, _):
             try:
                 for chunk in pd.read_csv(

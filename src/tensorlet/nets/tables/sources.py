@@ -10,8 +10,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-import ftfy
-
 from tensorlet.nets.dataset import InputError
 
 LARGEST_WORKBOOK = 500_000_000  # bytes, unpacked
@@ -33,11 +31,7 @@ class Source:
         if self.is_workbook:
             self._held = self._first_sheet().encode()
         with self._bytes() as file:
-            # Only bytes past ASCII tell encodings apart, and they may come late in a large file.
-            blocks = iter(lambda: file.read(_BLOCK) + file.readline(), b"")
-            sample = next((block for block in blocks if not block.isascii()), b"")
-        # UTF-16 needs an even length.
-        self._encoding = ftfy.guess_bytes(sample + b"\0" * (len(sample) % 2))[1]
+            self._encoding = _encoding(file)
 
     def open(self) -> TextIO:
         """The text, from past any byte order mark."""
@@ -86,6 +80,16 @@ class Source:
                 else cell.value
                 for cell in row
             ]
+
+
+def _encoding(file: BinaryIO) -> str:
+    # Only bytes past ASCII tell encodings apart, and they may come late in a large file.
+    while block := file.read(_BLOCK) + file.readline():
+        if not block.isascii():
+            import ftfy  # Slow to load, and most tables are ASCII.
+
+            return ftfy.guess_bytes(block + b"\0" * (len(block) % 2))[1]  # UTF-16 comes in pairs.
+    return "utf-8"
 
 
 def _likeness_to_a_table(sheet: Any) -> tuple[int, bool]:
