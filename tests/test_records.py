@@ -8,6 +8,7 @@ import sys
 import tracemalloc
 import zlib
 
+import numpy as np
 import pytest
 from files.records import make
 
@@ -178,6 +179,26 @@ def test_no_writer_overwrites_the_events_of_another(tmp_path):
     with pytest.warns(UserWarning, match="closed FileWriter"):
         writer.add_summary(b"", 3)
     assert steps_in(tmp_path) == [[0], [1], [2]]
+
+
+def test_the_cache_keeps_one_writer_for_a_folder(tmp_path):
+    for step in range(2):
+        tf.summary.FileWriterCache.get(tmp_path).add_summary(b"", step)
+    tf.summary.FileWriterCache.clear()
+    assert steps_in(tmp_path) == [[0, 1]]
+
+
+def test_a_histogram_puts_each_value_under_the_first_limit_above_it():
+    chance = np.random.default_rng(0)
+    values = chance.choice([-1, 1], 50_000) * np.exp(chance.uniform(-30, 50, 50_000))
+    x = tf.placeholder(tf.float64)
+    summary, session = tf.summary.histogram("h", x), tf.Session()
+    limits = tf.Summary.FromString(session.run(summary, {x: values})).value[0].histo.bucket_limit
+    inner = np.array(limits[1:-1])
+    values = np.concatenate([values, inner, np.nextafter(inner, -np.inf)])
+    histo = tf.Summary.FromString(session.run(summary, {x: values})).value[0].histo
+    assert len(histo.bucket) == 1551
+    assert histo.bucket == np.bincount(np.searchsorted(limits, values, "right")).tolist()
 
 
 def test_misuse_of_a_file_writer(tmp_path):

@@ -1,7 +1,6 @@
 """TFRecord files. Each record is a length, its checksum, the data, and the data's checksum."""
 
 import io
-import os
 import struct
 import weakref
 import zlib
@@ -60,7 +59,7 @@ class Writer:
         self._file = file
         bits = _WINDOW_BITS.get(compression)
         self._compressor = zlib.compressobj(level, wbits=bits) if bits else None
-        self.close = weakref.finalize(self, _finish, file, self._compressor, os.getpid())
+        self.close = weakref.finalize(self, _finish, file, self._compressor)
 
     @property
     def closed(self) -> bool:
@@ -78,10 +77,9 @@ class Writer:
         self._file.flush()
 
 
-def _finish(file: BinaryIO, compressor: Any, owner: int) -> None:
+def _finish(file: BinaryIO, compressor: Any) -> None:
     with file:
-        # A forked child must not end its parent's stream.
-        if compressor and os.getpid() == owner:
+        if compressor:
             file.write(compressor.flush())
 
 

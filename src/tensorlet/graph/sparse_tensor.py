@@ -5,10 +5,9 @@ from typing import Any, NamedTuple, Self
 from . import dtypes, shapes
 from .constants import constant_shape
 from .convert import convert_to_tensor
-from .dtypes import DType
-from .graph import Graph, session_for
-from .operation import Operation
+from .graph import session_for
 from .scopes import name_scope
+from .tensor import Sparse
 from .tensor_shape import TensorShape
 
 
@@ -18,7 +17,7 @@ class SparseTensorValue(NamedTuple):
     dense_shape: Any
 
 
-class SparseTensor:
+class SparseTensor(Sparse):
     """Row `i` of `indices` is the position of `values[i]`."""
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
@@ -34,18 +33,6 @@ class SparseTensor:
     def from_value(cls, sparse_tensor_value: Any) -> Self:
         value = sparse_tensor_value
         return cls(value.indices, value.values, value.dense_shape)
-
-    @property
-    def op(self) -> Operation:
-        return self.values.op
-
-    @property
-    def graph(self) -> Graph:
-        return self.values.graph
-
-    @property
-    def dtype(self) -> DType:
-        return self.values.dtype
 
     @property
     def shape(self) -> TensorShape:

@@ -121,17 +121,10 @@ class Tensor(Operand):
         return f"<tf.Tensor '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
 
 
-class IndexedSlices:
-    """A tensor that is zero apart from the rows at `indices`. Repeated rows add up."""
+class Sparse:
+    """What the tensors that list only some of their `values` share."""
 
-    def __init__(self, values: Tensor, indices: Tensor, dense_shape: Tensor | None = None) -> None:
-        self.values = values
-        self.indices = indices
-        self.dense_shape = dense_shape
-
-    @property
-    def name(self) -> str:
-        return self.values.name
+    values: Tensor
 
     @property
     def op(self) -> Operation:
@@ -144,6 +137,19 @@ class IndexedSlices:
     @property
     def dtype(self) -> DType:
         return self.values.dtype
+
+
+class IndexedSlices(Sparse):
+    """A tensor that is zero apart from the rows at `indices`. Repeated rows add up."""
+
+    def __init__(self, values: Tensor, indices: Tensor, dense_shape: Tensor | None = None) -> None:
+        self.values = values
+        self.indices = indices
+        self.dense_shape = dense_shape
+
+    @property
+    def name(self) -> str:
+        return self.values.name
 
     def __neg__(self) -> IndexedSlices:
         return IndexedSlices(-self.values, self.indices, self.dense_shape)

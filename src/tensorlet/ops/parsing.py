@@ -1,14 +1,15 @@
-"""Numbers and CSV records from strings."""
+"""Numbers, raw arrays and CSV records from strings."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from tensorlet.formats import tensors
 from tensorlet.graph import dtypes, shapes
 from tensorlet.graph.convert import as_bytes
 from tensorlet.graph.dtypes import DType, as_dtype
@@ -18,7 +19,7 @@ from tensorlet.graph.tensor import Tensor
 
 from . import readers
 
-__all__ = ["decode_csv", "string_to_number"]
+__all__ = ["decode_csv", "decode_raw", "string_to_number"]
 
 # Python's own `float` and `int` also take "1_0" and "infinity", and `int` takes "+1".
 _DECIMAL = re.compile(rb"\s*[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|nan)\s*", re.IGNORECASE)
@@ -53,13 +54,14 @@ _NUMBER_PARSERS: dict[DType, Callable[[bytes], Any]] = {
     dtypes.int64: partial(_parse_integer, 2**63),
 }
 _FIELD_PARSERS = _NUMBER_PARSERS | {dtypes.string: bytes}
+_NARROW_TYPES = (dtypes.uint8, dtypes.int8, dtypes.uint16, dtypes.int16, dtypes.bool)
 
 
 def _shown(text: bytes) -> str:
     return repr(text[:200].decode(errors="replace"))
 
 
-def _check_parsable(dtype: DType, parsers: dict[DType, Any], argument: str) -> None:
+def _check_parsable(dtype: DType, parsers: Collection[DType], argument: str) -> None:
     if dtype not in parsers:
         allowed = ", ".join(choice.name for choice in parsers)
         raise TypeError(f"`{argument}` has DataType {dtype.name}, which is not one of {allowed}")
@@ -67,6 +69,7 @@ def _check_parsable(dtype: DType, parsers: dict[DType, Any], argument: str) -> N
 
 class StringToNumber(HostOp):
     signature = "string_tensor: string -> out_type"
+    attributes = {"out_type": dtypes.float32}
 
     def infer(self) -> StaticShape:
         return self.inputs[0].static_shape
@@ -93,6 +96,45 @@ def string_to_number(
     _check_parsable(as_dtype(out_type), _NUMBER_PARSERS, "out_type")
     texts = string_tensor if input is None else input
     return StringToNumber.apply(texts, name=name, out_type=as_dtype(out_type))
+
+
+class DecodeRaw(HostOp):
+    signature = "bytes: string -> out_type"
+    allowed = {"out_type": (*dtypes.SIGNED, *_NARROW_TYPES)}
+    attributes = {"little_endian": True}
+
+    def infer(self) -> StaticShape:
+        _check_parsable(self.attrs["out_type"], self.allowed["out_type"], "out_type")
+        shape = self.inputs[0].static_shape
+        return None if shape is None else (*shape, None)
+
+    def compute(self, resources: Resources, texts: np.ndarray) -> list[np.ndarray]:
+        dtype = self.attrs["out_type"]
+        length, *others = sorted(set(map(len, texts.flat))) or [0]
+        if others:
+            raise ValueError(
+                f"The strings must be of one length, but have {length} and {others[0]}"
+            )
+        if length % dtype.size:
+            raise ValueError(f"{length} bytes are not a whole number of {dtype.name} values")
+        stored = dtype.numpy.newbyteorder("<" if self.attrs["little_endian"] else ">")
+        values = np.frombuffer(b"".join(texts.flat), stored)
+        return [tensors.canonical(values).reshape(*texts.shape, length // dtype.size)]
+
+
+def decode_raw(
+    input_bytes: Any = None,
+    out_type: Any = None,
+    little_endian: bool = True,
+    name: str | None = None,
+    bytes: Any = None,
+) -> Tensor:
+    if input_bytes is not None and bytes is not None:
+        raise ValueError("Cannot specify both 'input_bytes' and 'bytes'")
+    texts = input_bytes if bytes is None else bytes
+    return DecodeRaw.apply(
+        texts, name=name, out_type=as_dtype(out_type), little_endian=little_endian
+    )
 
 
 class _Splitter:
@@ -143,6 +185,7 @@ class _Splitter:
 
 class DecodeCSV(HostOp):
     signature = "records: string, record_defaults: [*OUT_TYPE] -> [*OUT_TYPE]"
+    attributes = {"field_delim": b",", "use_quote_delim": True, "na_value": b"", "select_cols": []}
 
     def infer(self) -> list[StaticShape]:
         records, *defaults = self.inputs

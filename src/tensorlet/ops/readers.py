@@ -13,7 +13,9 @@ from typing import Any, BinaryIO, ClassVar, NamedTuple
 
 import numpy as np
 
+from tensorlet.formats import records as tfrecord
 from tensorlet.graph import errors, shapes
+from tensorlet.graph.attributes import OneOf
 from tensorlet.graph.operation import HandleOp, HostOp, Operation, Resources
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
@@ -21,7 +23,7 @@ from tensorlet.graph.tensor import Tensor
 from . import files, parsing, queue_ops
 from .buffers import Buffer
 
-__all__ = ["ReaderBase", "TextLineReader", "WholeFileReader"]
+__all__ = ["ReaderBase", "TFRecordReader", "TextLineReader", "WholeFileReader"]
 
 Record = tuple[bytes, bytes]  # a key and a value
 
@@ -38,7 +40,7 @@ class ReaderReadUpToResult(NamedTuple):
     values: Tensor
 
 
-class ReaderOp(HandleOp):
+class ReaderOp(HandleOp, own=True):
     # Whether a file counts as finished with its first record.
     has_one_record: ClassVar[bool] = False
 
@@ -203,7 +205,34 @@ class WholeFileReader(ReaderBase):
         super().__init__(WholeFileReaderV2.apply(name=name))
 
 
+class TFRecordReaderV2(ReaderOp):
+    attributes = {"compression_type": OneOf(*tfrecord.COMPRESSIONS), **ReaderOp.attributes}
+
+    def records(self, file: BinaryIO, name: bytes) -> Iterator[Record]:
+        offset = 0
+        for record in tfrecord.read(file, self.attrs["compression_type"]):
+            yield b"%s:%d" % (name, offset), record
+            offset += len(record) + tfrecord.FRAME_BYTES
+
+
+class TFRecordReader(ReaderBase):
+    def __init__(self, name: str | None = None, options: Any = None) -> None:
+        compression = record_compression(options)
+        super().__init__(TFRecordReaderV2.apply(name=name, compression_type=compression))
+
+
+def record_compression(options: Any) -> str:
+    """Takes TFRecordOptions, a TFRecordCompressionType, or the name of one."""
+    kind = getattr(options, "compression_type", options) or ""
+    name = dict(enumerate(tfrecord.COMPRESSIONS)).get(kind, kind)  # type: ignore[arg-type]
+    if name not in tfrecord.COMPRESSIONS:
+        raise ValueError(f"The compression_type must be 'GZIP', 'ZLIB' or '', not {kind!r}.")
+    return name
+
+
 class TextLineReaderV2(ReaderOp):
+    attributes = {"skip_header_lines": 0, **ReaderOp.attributes}
+
     def records(self, file: BinaryIO, name: bytes) -> Iterator[Record]:
         skipped = self.attrs["skip_header_lines"]
         for number, raw in enumerate(islice(file, skipped, None), skipped + 1):

@@ -49,7 +49,7 @@ class SparseToDense(HostOp):
         return [dense]
 
 
-def _refuse_any(is_bad: np.ndarray, rows: np.ndarray, reason: str) -> None:
+def _refuse_any(is_bad: Any, rows: np.ndarray, reason: str) -> None:
     if is_bad.any():
         raise ValueError(f"indices[{is_bad.argmax()}] = {rows[is_bad.argmax()]} is {reason}")
 

@@ -1,6 +1,7 @@
 """`tf.summary`, and the writing and reading of event files."""
 
 import os
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from typing import Any, Self
 
 from tensorlet.formats import events, messages
 from tensorlet.graph import errors
-from tensorlet.graph.graph import Graph
+from tensorlet.graph.graph import Graph, get_default_graph
 from tensorlet.graph.tensor import Operand
 from tensorlet.ops import files
 from tensorlet.ops.graph_files import own_message
@@ -103,6 +104,26 @@ class FileWriter:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class FileWriterCache:
+    """One writer for each folder, which starts with the default graph."""
+
+    _writers: dict[Any, FileWriter] = {}
+    _lock = threading.Lock()
+
+    @classmethod
+    def get(cls, logdir: Any) -> FileWriter:
+        with cls._lock:
+            if logdir not in cls._writers:
+                cls._writers[logdir] = FileWriter(logdir, get_default_graph())
+            return cls._writers[logdir]
+
+    @classmethod
+    def clear(cls) -> None:
+        with cls._lock:
+            while cls._writers:
+                cls._writers.popitem()[1].close()
 
 
 def summary_iterator(path: Any) -> Iterator[messages.Message]:
