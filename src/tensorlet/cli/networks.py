@@ -1,4 +1,4 @@
-"""The subcommands that work on tables. Each is a module with `add_arguments` and `run`."""
+"""The subcommands for tables and files. Each is a module with `add_arguments` and `run`."""
 
 import argparse
 import functools
@@ -16,6 +16,7 @@ _SUMMARIES = {
     "sweep": "train many times, over lists and ranges of settings",
     "simulate": "write made-up points in two classes",
     "plot": "draw a table, a model or a sweep",
+    "inspect": "list what a checkpoint, graph, model, event file or TFRecord file holds",
 }
 
 
