@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -25,6 +26,8 @@ def write_csv(
 ) -> None:
     """Writes the whole file or none of it; to standard output if there is no path."""
     if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # The locale may lack a cell's letters.
         _write(sys.stdout, header, rows)
         return
     with replacing(path) as file:
