@@ -1,6 +1,5 @@
 """A trained network, with all that is needed to apply it to new rows."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -25,7 +24,7 @@ class Model:
 
     schema: Schema
     encoder: Encoder
-    settings: Settings  # as they were used: nothing is left as "auto"
+    settings: Settings  # as they were used, with the defaults worked out
     layers: tuple[Layer, ...]  # from the encoder's inputs to logits, or to the label's own units
     pos_weight: tuple[float, ...]  # the weighted loss's, for each output
     usual: float  # of the training rows: the index of the commonest class, or the mean label
@@ -59,9 +58,7 @@ class Model:
             return [head.probabilities(outputs), losses]
 
         probabilities, losses = self._run(data, fetches)
-        # A class that the model has never seen is an error, but has no loss.
-        losses = losses[data.labels < head.classes]
-        loss = float(losses.mean()) if len(losses) else math.nan
+        loss = float(losses.mean())
         return scores.of_classes(data.labels, probabilities, data.classes, int(self.usual), loss)
 
     def _run(

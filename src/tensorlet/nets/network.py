@@ -5,6 +5,7 @@ between them is fed or held in a variable, and widths are rounded up, with the s
 off. Every program has one fixed shape, so no result depends on the runs that came before.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -157,6 +158,9 @@ def _corner(shape: tuple[int, ...]) -> tuple[slice, ...]:
     return tuple(map(slice, shape))
 
 
+_lending = threading.Lock()
+
+
 @lru_cache(maxsize=16)
 def _idle(structure: Structure) -> list[Network]:
     return []
@@ -167,10 +171,9 @@ def borrowed(structure: Structure) -> Iterator[Network]:
     """A network that no other thread is using."""
     # Other sessions remember how many steps they have taken, or numbers they have drawn.
     idle = _idle(structure) if structure.compiles and not structure.dropout else []
-    try:
-        network = idle.pop()
-    except IndexError:
-        network = Network(structure)
+    with _lending:
+        network = idle.pop() if idle else None
+    network = network or Network(structure)
     try:
         yield network
     finally:

@@ -57,16 +57,17 @@ def set_aside(data: Dataset, share: float, random: np.random.Generator) -> np.nd
 
 
 def completed(settings: Settings, training: Dataset) -> Settings:
-    """The settings with the loss, batch size, epochs, learning rate and l2 decided."""
+    """The settings with the defaults worked out for these rows."""
     rows = len(training)
     if not training.classes and settings.loss not in (None, "squared"):
         raise InputError(f"The {settings.loss} loss needs classes, but the label is a number.")
-    if settings.pos_weight is not None and settings.loss != "weighted":
-        raise InputError("pos_weight has an effect only with the weighted loss.")
+    loss_for_classes = "weighted" if settings.pos_weight else "softmax"
     batch_size = min(rows, settings.batch_size or _batch_size(rows))
     return replace(
         settings,
-        loss=settings.loss or ("softmax" if training.classes else "squared"),
+        init=settings.init or ("normal" if settings.stddev else "xavier"),
+        stddev=settings.stddev or 0.1,
+        loss=settings.loss or (loss_for_classes if training.classes else "squared"),
         batch_size=batch_size,
         epochs=settings.epochs or _epochs(rows),
         learning_rate=settings.learning_rate or _learning_rate(settings),
@@ -94,10 +95,19 @@ def _learning_rate(settings: Settings) -> float:
 
 
 def _l2(settings: Settings, training: Dataset) -> float:
-    """A fixed prior on the weights counts for less as the rows grow in number."""
-    if settings.optimizer != "adam":
+    """A fixed prior on the weights, which counts for less as the rows grow in number.
+
+    A network with fewer weights than rows needs less of it. A truth table needs none.
+    """
+    rows = len(training)
+    if settings.optimizer != "adam" or rows < FEWEST_ROWS_TO_HOLD_OUT:
         return 0.0
-    return min(0.02, (2 if training.classes else 4) / len(training))
+    weights = count_weights([len(training.schema.kinds), *settings.hidden, 1])
+    return min(0.02, (2 if training.classes else 4) / rows * min(1, weights / rows))
+
+
+def count_weights(sizes: list[int]) -> int:
+    return sum(map(math.prod, pairwise(sizes)))
 
 
 def schedule(kind: str, done: np.ndarray) -> np.ndarray:
@@ -121,6 +131,7 @@ def _start_weights(
         return np.zeros(shape)
     if settings.init == "xavier":
         return random.uniform(-1, 1, shape) * math.sqrt(6 / sum(shape))
+    assert settings.stddev
     weights = random.standard_normal(shape)
     while settings.init == "truncated-normal" and (far := np.abs(weights) > 2).any():
         weights[far] = random.standard_normal(far.sum())

@@ -14,7 +14,7 @@ class ClassScores:
     loss: float  # the loss that was trained on, without class weights or l2
     accuracy: float
     baseline: float  # the accuracy of always guessing the commonest class of the training rows
-    classes: tuple[str, ...]  # the model's, then any that only these rows have
+    classes: tuple[str, ...]
     confusion: np.ndarray  # counts by [true class, predicted class]
     precision: np.ndarray
     recall: np.ndarray
@@ -40,7 +40,6 @@ def of_classes(
     commonest: int,
     loss: float,
 ) -> ClassScores:
-    """`truth` indexes `classes`, which may go on past the columns of `probabilities`."""
     count = len(classes)
     pairs = truth * count + probabilities.argmax(axis=1)
     confusion = np.bincount(pairs, minlength=count * count).reshape(count, count)

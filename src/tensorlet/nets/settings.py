@@ -113,18 +113,21 @@ class Settings:
         _one_of("relu", "tanh", "sigmoid", "elu", "selu", "softplus", "leaky-relu"),
         "what follows each hidden layer",
     )
-    init: str = _option(
-        "xavier",
+    init: str | None = _option(
+        None,
         _one_of("xavier", "normal", "truncated-normal", "zeros"),
-        "how the weights start",
+        "xavier, normal, truncated-normal or zeros: how the weights start "
+        "(default: xavier, or normal if stddev is given)",
     )
-    stddev: float = _option(0.1, POSITIVE, "spread of normal and truncated-normal start weights")
+    stddev: float | None = _option(
+        None, POSITIVE, "spread of normal and truncated-normal start weights (default: 0.1)"
+    )
     bias_init: float = _option(0.0, NUMBER, "the value at which biases start")
     loss: str | None = _option(
         None,
         _one_of("softmax", "sigmoid", "weighted", "squared"),
         "softmax, sigmoid or weighted cross-entropy, or squared error "
-        "(default: softmax for classes, squared for numbers)",
+        "(default: squared for numbers; softmax for classes, or weighted if pos_weight is given)",
     )
     pos_weight: float | None = _option(
         None,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,10 +21,12 @@ MOST_ROWS_IN_A_CURVE = 10_000
 _BLOCK = 4096
 # With fewer calls of `Session.run` than this, compiling costs more than it saves.
 _CALLS_WORTH_COMPILING = 100
+# Steps that are too large need not overflow, so a loss that ends this many times higher counts too.
+_GROWTH_OF_DIVERGENCE = 1000
 
 
 class Diverged(InputError):
-    """The loss or the weights are no longer finite."""
+    """The loss is no longer finite, or training has only made it far worse."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,7 @@ class _Task:
         """The weights come out with a mean of 1, unless all are 0."""
         if self.head.classes:
             labels = data.labels.astype(np.int32)
-            # A class that only test rows have comes after the others, and has no loss.
-            weights = weights * np.append(self.class_weights, 0).take(labels, mode="clip")
+            weights = weights * self.class_weights[labels]
         else:
             with np.errstate(over="ignore"):
                 labels = ((data.labels - self.centre) / self.spread).astype(np.float32)
@@ -129,11 +129,16 @@ class _Gauge:
         self.batches = task.rows(data, weights).batches(np.arange(len(data)), MEASURED_AT_ONCE)
         self._task, self._count = task, len(data)
 
-    def measure(self, net: Network) -> None:
+    def read(self, net: Network) -> tuple[float, float]:
+        """The loss and the score."""
         loss, right = net.totals(self.batches)
-        loss *= self._task.spread * self._task.spread / self._count
+        loss *= self._task.spread**2 / self._count
+        return loss, right / self._count if self._task.head.classes else math.sqrt(loss)
+
+    def record(self, net: Network) -> None:
+        loss, score = self.read(net)
         self.curve.loss.append(loss)
-        self.curve.score.append(right / self._count if self._task.head.classes else math.sqrt(loss))
+        self.curve.score.append(score)
 
 
 def fit(
@@ -164,31 +169,55 @@ def fit(
     if not rows.weights.any():
         raise InputError("class_weight gives every row a weight of zero.")
     gauges = {name: _Gauge(task, *part, sampling) for name, part in parts.items()}
-    curves = {name: gauge.curve for name, gauge in gauges.items()}
-    chooser = curves.get("validation") if settings.keep == "best" else None
-    epochs, least = int(settings.epochs or 0), math.inf
-
     with network.borrowed(_structure(task, len(rows.labels), gauges)) as net:
         start = recipe.start_layers(settings, task.sizes, starting)
         net.start(start, settings.l2 or 0.0, task.pos_weight)
-        for epoch in range(1, epochs + 1):
-            _train_epoch(net, rows, settings, epoch, shuffling)
-            for gauge in gauges.values():
-                gauge.measure(net)
-            if not math.isfinite(curves["train"].loss[-1]):
-                raise Diverged(
-                    f"Training diverged in epoch {epoch}: the loss is no longer finite. Try a "
-                    f"learning rate below {settings.learning_rate:g}"
-                    + ("." if settings.scale else ", or leave scaling on.")
-                )
-            # Where there is nothing to choose by, each epoch ties, and a tie goes to the later.
-            judged = chooser.loss[-1] if chooser else 0.0
-            if epoch == 1 or not judged > least:
-                kept, kept_epoch, least = net.layers(), epoch, judged
-            if on_epoch:
-                on_epoch(Epoch(epoch, epochs, curves, lambda: task.model(net.layers())))
+        layers, kept_epoch = _train(net, task, rows, gauges, shuffling, on_epoch)
+    curves = {name: gauge.curve for name, gauge in gauges.items()}
     counts = {name: len(part) for name, (part, _) in parts.items()}
-    return Fit(task.model(kept), curves, kept_epoch, counts)
+    return Fit(task.model(layers), curves, kept_epoch, counts)
+
+
+def _train(
+    net: Network,
+    task: _Task,
+    rows: _Rows,
+    gauges: dict[str, _Gauge],
+    random: np.random.Generator,
+    on_epoch: OnEpoch | None,
+) -> tuple[list[Layer], int]:
+    """Runs every epoch, and returns the layers and the number of the one to keep."""
+    settings = task.settings
+    assert settings.epochs
+    curves = {name: gauge.curve for name, gauge in gauges.items()}
+    chooser = curves.get("validation") if settings.keep == "best" else None
+    untrained, _ = gauges["train"].read(net)
+    least = math.inf
+    for epoch in range(1, settings.epochs + 1):
+        _train_epoch(net, rows, settings, epoch, random)
+        for gauge in gauges.values():
+            gauge.record(net)
+        if not math.isfinite(curves["train"].loss[-1]):
+            raise _diverged(settings, f"in epoch {epoch} the loss stopped being finite")
+        # Where there is nothing to choose by, each epoch ties, and a tie goes to the later.
+        judged = chooser.loss[-1] if chooser else 0.0
+        if not judged > least:
+            kept, kept_epoch, least = net.layers(), epoch, judged
+        if on_epoch:
+            on_epoch(Epoch(epoch, settings.epochs, curves, lambda: task.model(net.layers())))
+    loss = curves["train"].loss[kept_epoch - 1]
+    if loss > _GROWTH_OF_DIVERGENCE * max(untrained, task.spread**2):
+        raise _diverged(settings, f"the loss grew from {untrained:.3g} to {loss:.3g}")
+    if not all(np.isfinite(array).all() for layer in kept for array in layer):
+        raise _diverged(settings, "some weights are no longer finite")
+    return kept, kept_epoch
+
+
+def _diverged(settings: Settings, sign: str) -> Diverged:
+    return Diverged(
+        f"Training diverged: {sign}. Try a learning rate below {settings.learning_rate:g}"
+        + ("." if settings.scale else ", or leave scaling on.")
+    )
 
 
 def _check_labels(data: Dataset) -> None:
@@ -202,7 +231,7 @@ def _check_labels(data: Dataset) -> None:
 
 
 def _check_sizes(sizes: list[int]) -> None:
-    count = sum(map(math.prod, pairwise(sizes)))
+    count = recipe.count_weights(sizes)
     if count > MOST_WEIGHTS:
         raise InputError(
             f"Layers of {sizes} units have {count:,} weights, and the limit is {MOST_WEIGHTS:,}."
