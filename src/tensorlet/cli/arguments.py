@@ -95,8 +95,8 @@ def add_settings(parser: argparse.ArgumentParser, parse: Callable[[Option, str],
     for name, option in OPTIONS.items():
         flag, kind, help = name.replace("_", "-"), option.kind, option.help
         if option.default is not None:
-            listed = f": {', '.join(kind.choices)}" if kind.choices else ""
-            help += f"{listed} (default: {option.text(option.default)})"
+            listed = f"{', '.join(kind.choices)}; " if kind.choices else ""
+            help += f" ({listed}default: {option.text(option.default)})"
         group.add_argument(
             f"--{flag}",
             *_ALIASES.get(name, []),

@@ -95,7 +95,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _summary_rows(summary: list[dict[str, Any]]) -> list[list[Any]]:
-    names = list(max(summary, key=len))
+    names = max(([*line] for line in summary), key=len)
     if not any(line["diverged"] for line in summary):
         names.remove("diverged")
     return [names, *([line.get(name) for name in names] for line in summary)]

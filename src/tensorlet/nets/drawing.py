@@ -103,7 +103,7 @@ class Film:
 
 
 def points(axes: Axes, x: Quantity, y: Quantity, label: Quantity) -> None:
-    size = np.clip(2500 / len(label.values) ** 0.7, 9, 220)
+    size = np.clip(700 / len(label.values) ** 0.5, 12, 220)
     look: dict[str, Any] = {"s": size, "edgecolors": "white", "linewidths": 0.4, "zorder": 3}
     if label.names:
         marks: dict[str, Artist] = {}
@@ -133,7 +133,7 @@ def class_regions(axes: Axes, xs: np.ndarray, ys: np.ndarray, chances: np.ndarra
     second, first = np.moveaxis(np.sort(chances, axis=2)[..., -2:], 2, 0)
     lead = first - second
     tints = to_rgba_array(_COLOURS)[winners % len(_COLOURS)]
-    tints[..., 3] = 0.35 * lead
+    tints[..., 3] = 0.27 * lead
     _backdrop(axes, xs, ys, tints)
     # A network that has learnt nothing ties everywhere, and its border would be rounding noise.
     if lead.max() > 0.01 and np.ptp(winners):

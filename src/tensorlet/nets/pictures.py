@@ -69,7 +69,7 @@ class Plane:
             elif name in places:
                 values = places[name].ravel()
             elif is_category:
-                values = np.bincount(column.values + 1).argmax(keepdims=True) - 1
+                values = np.bincount(column.values + 1).argmax(0, keepdims=True) - 1
             else:
                 known = column.values[~np.isnan(column.values)]
                 values = np.median(known if len(known) else [np.nan], keepdims=True)

@@ -34,7 +34,8 @@ def outcomes(tables: Tables, runs: Sequence[Settings], jobs: int | None = None) 
                 pipe.send(tables)
                 pipe.send(stretch.popleft())
             while busy:
-                for pipe in wait(busy, PATIENCE_SECONDS):
+                ready: list[Any] = wait(busy, PATIENCE_SECONDS)
+                for pipe in ready:
                     outcome = pipe.recv()
                     if isinstance(outcome, Exception):
                         raise outcome
@@ -54,7 +55,7 @@ def outcomes(tables: Tables, runs: Sequence[Settings], jobs: int | None = None) 
 
 def _structure(run: Settings) -> tuple[Any, ...]:
     """Equal for runs that can share a compiled network."""
-    others = run.activation, run.loss, run.optimizer, run.batch_size, run.dropout, run.l2 > 0
+    others = run.activation, run.loss, run.optimizer, run.batch_size, run.dropout, run.l2 == 0
     return str(others), run.hidden
 
 

@@ -26,6 +26,8 @@ _RESULTS = [
 
 
 def curves_path(path: str) -> str:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"{path} is not a plain file, so it cannot hold a sweep's runs.")
     return path.removesuffix(".csv") + ".curves.csv"
 
 
