@@ -283,8 +283,6 @@ def test_a_dropped_graph_is_freed():
 
 
 def test_what_is_not_implemented_raises():
-    with pytest.raises(NotImplementedError, match="use_resource"):
-        tf.get_variable("v", [1], use_resource=True)
     with pytest.raises(NotImplementedError, match="partitioner"):
         tf.get_variable("v", [1], partitioner=lambda shape, dtype: [1])
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
-from . import shapes
+from . import dtypes, shapes
 from .convert import convert_to_tensor
 from .operation import Operation
 from .tensor import IndexedSlices, Tensor
@@ -51,15 +51,22 @@ def _between(
         if op.number > earliest and op not in ancestors and op not in stops:
             ancestors.add(op)
             pending += [tensor.op for tensor in op.inputs]
-    ops, active = [], {x for x in xs if x.dtype.is_floating}
+    ops, active = [], {x for x in xs if _takes_gradient(x)}
     for op in sorted(ancestors, key=lambda op: op.number):
         if not active.isdisjoint(op.inputs):
             ops.append(op)
-            active.update(output for output in op.outputs if output.dtype.is_floating)
+            active.update(filter(_takes_gradient, op.outputs))
     return ops, active
 
 
+def _takes_gradient(tensor: Tensor) -> bool:
+    """The gradient for a resource variable arrives at its handle."""
+    return tensor.dtype.is_floating or tensor.dtype is dtypes.resource
+
+
 def _differentiate(op: Operation, grads: list[Any]) -> Sequence[Gradient | None]:
+    if "_gradient_op_type" in op.attrs:
+        raise LookupError(f"The gradient of '{op.name}' was code in the program that exported it.")
     if not op.takes_sparse_gradient:
         grads = [None if grad is None else convert_to_tensor(grad) for grad in grads]
     result = op.gradient(*grads)
@@ -69,7 +76,7 @@ def _differentiate(op: Operation, grads: list[Any]) -> Sequence[Gradient | None]
 
 
 def _checked(op: Operation, tensor: Tensor, grad: Gradient) -> Gradient:
-    if isinstance(grad, Tensor):
+    if isinstance(grad, Tensor) and tensor.dtype is not dtypes.resource:
         if not shapes.compatible(grad.static_shape, tensor.static_shape):
             raise ValueError(
                 f"The gradient through '{op.name}' has shape {grad.shape}, "

@@ -118,6 +118,8 @@ INDICES = (int32, int64)
 INTEGERS = (uint8, int8, uint16, int16, int32, int64, uint32, uint64)
 SIGNED = FLOATS + INDICES
 NUMBERS = FLOATS + INTEGERS
+# Most of TensorFlow's arithmetic lacks the wide unsigned integers.
+ARITHMETIC = (*SIGNED, uint8, int8, uint16, int16)
 
 
 def as_dtype(value: Any) -> DType:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import re
 import threading
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from .operation import Operation
     from .tensor import Tensor
 
-_VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
+VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
 _VALID_INNER_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
 
 
@@ -24,6 +25,7 @@ class GraphKeys:
     MOVING_AVERAGE_VARIABLES = "moving_average_variables"
     GLOBAL_STEP = "global_step"
     QUEUE_RUNNERS = "queue_runners"
+    SAVERS = "savers"
     SUMMARIES = "summaries"
     TABLE_INITIALIZERS = "table_initializer"
     REGULARIZATION_LOSSES = "regularization_losses"
@@ -33,6 +35,8 @@ class GraphKeys:
     WEIGHTS = "weights"
     BIASES = "biases"
     ACTIVATIONS = "activations"
+    ASSET_FILEPATHS = "asset_filepaths"
+    METRIC_VARIABLES = "metric_variables"
 
 
 class _Scopes(threading.local):
@@ -40,6 +44,7 @@ class _Scopes(threading.local):
 
     prefix = ""
     device = ""
+    variable_scope: Any = None
     control_inputs: tuple[Operation, ...] = ()
 
 
@@ -50,6 +55,9 @@ class Graph:
         # Seeds random ops. It also counts nodes that TensorFlow makes and we do not need.
         self.node_count = 0
         self.scopes = _Scopes()
+        # The messages of imported graphs' libraries, by name. They are only kept for export.
+        self.functions: dict[str, Any] = {}
+        self.function_gradients: dict[str, Any] = {}
         self._operations: dict[str, Operation] = {}
         self._name_uses: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
@@ -63,6 +71,32 @@ class Graph:
                 raise ValueError(f"Duplicate node name in graph: '{op.name}'")
             self.node_count += 1
             return self.node_count
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._operations
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """If the block fails, the ops and the members of collections that it added are removed."""
+        count, name_uses = self.node_count, dict(self._name_uses)
+        lengths = {key: len(items) for key, items in self._collections.items()}
+        try:
+            yield
+        except BaseException:
+            for op in self.get_operations():
+                if op.number > count:
+                    del self._operations[op.name]
+                    for tensor in op.inputs:
+                        if tensor.op.number <= count:
+                            tensor._consumers.remove(op)
+            for key, items in self._collections.items():
+                del items[lengths.get(key, 0) :]
+            self.node_count, self._name_uses = count, name_uses
+            raise
+
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        """As in TensorFlow 1.15, `from_version` has no effect."""
+        return exporting().graph_def(self, add_shapes)
 
     @property
     def version(self) -> int:
@@ -112,9 +146,7 @@ class Graph:
         op = self._operations.get(op_name)
         if op is None:
             raise KeyError(f"The name {name!r} refers to an operation that is not in the graph.")
-        if colon and int(index) >= len(op.outputs):
-            raise KeyError(f"There is no {name!r}: its operation has {len(op.outputs)} outputs.")
-        return op.outputs[int(index)] if colon else op
+        return op.output(int(index)) if colon else op
 
     def unique_name(self, name: str, mark_as_used: bool = True) -> str:
         base = name = self.scopes.prefix + name
@@ -129,6 +161,9 @@ class Graph:
                 self._name_uses[base.lower()] = uses + 1
         return name
 
+    def mark_as_used(self, name: str) -> None:
+        self._name_uses.setdefault(name.lower(), 1)
+
     def get_name_scope(self) -> str:
         return self.scopes.prefix.removesuffix("/")
 
@@ -136,7 +171,7 @@ class Graph:
     def name_scope(self, name: str | None) -> Iterator[str]:
         """A name that ends in a slash is taken as it is, and no name means the top level."""
         outer = self.scopes.prefix
-        if name and not (_VALID_INNER_NAME if outer else _VALID_NAME).fullmatch(name):
+        if name and not (_VALID_INNER_NAME if outer else VALID_NAME).fullmatch(name):
             raise ValueError(f"'{name}' is not a valid scope name")
         if name and not name.endswith("/"):
             name = self.unique_name(name) + "/"
@@ -203,6 +238,11 @@ class Graph:
     @property
     def collections(self) -> list[Any]:
         return list(self._collections)
+
+
+def exporting() -> Any:
+    """The module that makes messages of graphs. Most programs never need it."""
+    return importlib.import_module(".exporting", __package__)
 
 
 def _device_label(match: re.Match[str]) -> str:

@@ -23,9 +23,9 @@ import numpy as np
 
 from tensorlet import ir
 
-from . import errors, shapes, signature
+from . import attributes, errors, shapes, signature
 from .dtypes import DType
-from .graph import Graph, session_for
+from .graph import Graph, exporting, session_for
 from .scopes import graph_of
 from .shapes import StaticShape
 from .tensor import Tensor
@@ -33,13 +33,29 @@ from .tensor import Tensor
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 Resource = TypeVar("Resource")
 
+# TensorFlow's op types by name, from the modules that are loaded. `ops.catalog` loads them all.
+OP_TYPES: dict[str, type[Operation]] = {}
+
 
 class Operation:
     signature: ClassVar[str] = "->"
     # The dtypes that each type attribute may have. One that is not listed may have any.
     allowed: ClassVar[Mapping[str, Sequence[DType]]] = {}
+    # TensorFlow's other attributes for this type. See `graph.attributes`.
+    attributes: ClassVar[Mapping[str, Any]] = {}
+    default_attrs: ClassVar[dict[str, Any]] = {}
+    # Whether TensorFlow has this op type, so that it may be exported.
+    is_portable: ClassVar[bool] = False
     # Whether `gradient` takes an IndexedSlices as it is.
     takes_sparse_gradient: ClassVar[bool] = False
+
+    def __init_subclass__(cls, own: bool = False) -> None:
+        """`own` marks a public class that is no type of TensorFlow's, and so is never in a file."""
+        cls.default_attrs = attributes.defaults(cls.attributes)
+        is_type = cls.__module__.startswith("tensorlet.ops.") and not own and cls.__name__[0] != "_"
+        cls.is_portable = vars(cls).get("is_portable", is_type)
+        if is_type:
+            OP_TYPES[cls.__name__] = cls
 
     def __init__(
         self, graph: Graph, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]
@@ -47,7 +63,7 @@ class Operation:
         self.graph = graph
         self.name = name
         self.inputs = tuple(inputs)
-        self.attrs = attrs
+        self.attrs = self.default_attrs | attrs
         self.control_inputs = list(dict.fromkeys(graph.scopes.control_inputs))
         self.device = graph.scopes.device
         self.defined_at = _user_line()
@@ -105,10 +121,29 @@ class Operation:
     def values(self) -> tuple[Tensor, ...]:
         return tuple(self.outputs)
 
+    def output(self, index: int) -> Tensor:
+        if index >= len(self.outputs):
+            raise KeyError(
+                f"There is no '{self.name}:{index}': its operation has {len(self.outputs)} outputs."
+            )
+        return self.outputs[index]
+
+    @property
+    def exported_inputs(self) -> Sequence[Tensor]:
+        return self.inputs
+
+    @property
+    def node_def(self) -> Any:
+        return exporting().node_def(self)
+
     def get_attr(self, name: str) -> Any:
+        """As in TensorFlow, strings are bytes, and shapes and tensors are messages."""
         if name not in self.attrs:
             raise ValueError(f"Operation '{self.name}' has no attr named '{name}'.")
-        return self.attrs[name]
+        value = attributes.normalized(self.attrs[name], self.attributes.get(name))
+        if isinstance(value, DType | int):
+            return value
+        return exporting().read_attr(exporting().attr_value(value), as_messages=True)
 
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         session_for(self.graph, session).run(self, feed_dict)
@@ -173,6 +208,13 @@ class LoweredOp(Operation):
         return None
 
 
+def origin(tensor: Tensor) -> Tensor:
+    """The variable or handle that Identity and its like have passed on as `tensor`."""
+    while isinstance(tensor.op, LoweredOp) and tensor.op.forwards_variable:
+        tensor = tensor.op.inputs[0]
+    return tensor
+
+
 class VariableOp(Operation):
     """An op whose output is a variable, which each session has its own value for."""
 
@@ -205,6 +247,7 @@ class HandleOp(HostOp):
     """An op whose output holds an object of the session's. A plan asks for it only once."""
 
     signature = "-> resource"
+    attributes: ClassVar[Mapping[str, Any]] = attributes.SHARING
 
     def create(self, resources: Resources) -> object:
         raise NotImplementedError

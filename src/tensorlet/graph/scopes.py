@@ -57,3 +57,8 @@ def get_collection(key: Any, scope: str | None = None) -> list[Any]:
 
 def get_collection_ref(key: Any) -> list[Any]:
     return get_default_graph().get_collection_ref(key)
+
+
+def with_scope(name: str, scope: str | None) -> str:
+    """What a name in a file becomes when it is imported under `scope`."""
+    return f"{scope.removesuffix('/')}/{name}" if scope else name

@@ -4,7 +4,8 @@ A signature reads like `"a: T, b: T, axis: int32 -> T, int64"`. Each type is a d
 an attribute that holds one.
 
     &T       a variable itself, to be changed; as an output, that same variable
-    [T]      any number of tensors of one type
+    [T]      any number of tensors of one type; for inputs, the attribute `N` says how many
+    [T]Ns    the same, but the attribute is `Ns`
     [*Ts]    one tensor for each dtype in the attribute `Ts`
 """
 
@@ -24,6 +25,7 @@ class Slot(NamedTuple):
     is_ref: bool
     is_list: bool
     is_mixed: bool
+    count_attr: str
 
     def dtype(self, attrs: Mapping[str, Any]) -> Any:
         fixed = getattr(dtypes, self.type, None)
@@ -32,7 +34,8 @@ class Slot(NamedTuple):
 
 def _slot(text: str) -> Slot:
     name, _, kind = text.strip().rpartition(": ")
-    return Slot(name, kind.strip("&[*]"), "&" in kind, "[" in kind, "*" in kind)
+    kind, _, count = kind.partition("]")
+    return Slot(name, kind.strip("&[*"), "&" in kind, "[" in kind, "*" in kind, count or "N")
 
 
 @cache
@@ -65,7 +68,13 @@ def convert_inputs(
             attrs[slot.type] = [tensor.dtype.base_dtype for tensor in tensors]
         else:
             tensors = _convert_alike(op_type, slot, allowed.get(slot.type), argument, attrs)
+            if slot.is_list:
+                attrs[slot.count_attr] = len(tensors)
         inputs += tensors
+    # The types of outputs are given as attributes.
+    for name in allowed.keys() & attrs.keys():
+        if isinstance(attrs[name], DType):
+            _check_allowed(op_type, name, attrs[name].base_dtype, allowed[name])
     return inputs
 
 
@@ -81,21 +90,26 @@ def _convert_alike(
         dtype = None if argument else dtypes.int32
     tensors = []
     for i, value in enumerate(values):
-        if slot.is_ref:
+        if slot.is_ref and dtype is not dtypes.resource:
             value = value.as_graph_element() if isinstance(value, Operand) else None
             if value is None or not value.dtype.is_ref:
                 raise TypeError(f"'{op_type}' Op requires that input '{slot.name}' be a variable")
         name = f"{slot.name}_{i}" if slot.is_list else slot.name
         tensors.append(_convert(op_type, name, value, dtype))
         dtype = tensors[-1].dtype.base_dtype
-    if allowed is not None and dtype is not None and dtype not in allowed:
-        raise TypeError(
-            f"Value passed to parameter '{slot.name}' of '{op_type}' Op has DataType {dtype.name} "
-            f"not in list of allowed values: {', '.join(choice.name for choice in allowed)}"
-        )
+    if allowed is not None and dtype is not None:
+        _check_allowed(op_type, slot.name, dtype, allowed)
     if known is None:
         attrs[slot.type] = dtype
     return tensors
+
+
+def _check_allowed(op_type: str, name: str, dtype: DType, allowed: Sequence[DType]) -> None:
+    if dtype not in allowed:
+        raise TypeError(
+            f"Value passed to parameter '{name}' of '{op_type}' Op has DataType {dtype.name} "
+            f"not in list of allowed values: {', '.join(choice.name for choice in allowed)}"
+        )
 
 
 def _convert(op_type: str, name: str, value: Any, dtype: DType | None) -> Tensor:
@@ -117,6 +131,8 @@ def output_dtypes(slots: Sequence[Slot], attrs: Mapping[str, Any], count: int) -
         dtype = slot.dtype(attrs)
         if slot.is_mixed:
             result += dtype
+        elif slot.is_list and slot.count_attr != "N":
+            result += [dtype] * attrs[slot.count_attr]
         elif slot.is_list:
             result += [dtype] * (count - len(slots) + 1)
         else:

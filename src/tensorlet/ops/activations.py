@@ -16,8 +16,8 @@ from .families import Unary
 __all__ = ["log_sigmoid"]
 
 # Klambauer et al. 2017, "Self-normalizing neural networks": lambda, and lambda times alpha.
-_SELU_SLOPE = 1.0507009873554805
-_SELU_DEPTH = 1.7580993408473768
+SELU_SLOPE = 1.0507009873554805
+SELU_DEPTH = 1.7580993408473768
 
 
 class _Activation(Unary):
@@ -54,6 +54,8 @@ def relu6(features: Any, name: str | None = None) -> Tensor:
 
 
 class LeakyRelu(_Activation):
+    attributes = {"alpha": float(np.float32(0.2)), "T": dtypes.float32}
+
     def lower(self, x: ir.Value) -> ir.Value:
         return ir.select(x > 0, x, x * self.attrs["alpha"])
 
@@ -85,11 +87,11 @@ def elu(features: Any, name: str | None = None) -> Tensor:
 
 class Selu(_Activation):
     def lower(self, x: ir.Value) -> ir.Value:
-        return ir.select(x < 0, _SELU_DEPTH * ir.expm1(x), _SELU_SLOPE * x)
+        return ir.select(x < 0, SELU_DEPTH * ir.expm1(x), SELU_SLOPE * x)
 
     def gradient(self, grad: Tensor) -> Tensor:
         y = self.outputs[0]
-        return arithmetic.where(y < 0, grad * (y + _SELU_DEPTH), grad * _SELU_SLOPE)
+        return arithmetic.where(y < 0, grad * (y + SELU_DEPTH), grad * SELU_SLOPE)
 
 
 def selu(features: Any, name: str | None = None) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from tensorlet import ir
 from tensorlet.graph import dtypes, shapes
+from tensorlet.graph.attributes import OneOf
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.operation import LoweredOp, Operation, Rewrite
 from tensorlet.graph.shapes import StaticShape
@@ -41,8 +42,11 @@ __all__ = [
 ]
 
 
+_ADDABLE = (*dtypes.SIGNED, dtypes.uint8, dtypes.int8, dtypes.int16)
+
+
 class Add(Binary):
-    allowed: ClassVar[Allowed] = {"T": (*dtypes.NUMBERS, dtypes.string)}
+    allowed: ClassVar[Allowed] = {"T": (*_ADDABLE, dtypes.string)}
 
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
         return x + y
@@ -54,7 +58,7 @@ class Add(Binary):
 class AddV2(Add):
     """What `+` makes of numbers."""
 
-    allowed = {"T": dtypes.NUMBERS}
+    allowed = {"T": _ADDABLE}
 
 
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -154,7 +158,7 @@ def add_n(inputs: Any, name: str | None = None) -> Tensor:
         raise ValueError("add_n takes a list of at least one tensor, all of one dtype and shape.")
     terms = [convert_to_tensor(x) for x in inputs]
     if len(terms) > 1:
-        return AddN.apply(terms, name=name, N=len(terms))
+        return AddN.apply(terms, name=name)
     return sources.identity(terms[0], name) if name else terms[0]
 
 
@@ -243,10 +247,12 @@ def _route(condition: Tensor, grad: Tensor) -> tuple[Tensor, Tensor]:
 
 class _Comparison(Binary):
     signature = "x: T, y: T -> bool"
+    allowed: ClassVar[Allowed] = {"T": dtypes.NUMBERS}
 
 
 class Equal(_Comparison):
-    allowed = {}
+    allowed = {"T": (*_ADDABLE, dtypes.string, dtypes.bool)}
+    attributes = {"incompatible_shape_error": OneOf(True)}
 
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
         return ir.equal(x, y)
@@ -257,7 +263,8 @@ def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 
 class NotEqual(_Comparison):
-    allowed = {}
+    allowed = Equal.allowed
+    attributes = Equal.attributes
 
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
         return ~ir.equal(x, y)

@@ -10,6 +10,7 @@ from tensorlet.graph.shapes import StaticShape
 
 class Assert(HostOp):
     signature = "condition: bool, data: [*T] ->"
+    attributes = {"summarize": 3}
 
     def infer(self) -> list[StaticShape]:
         return []

@@ -104,6 +104,7 @@ def softmax_cross_entropy_with_logits(
 
 class SparseSoftmaxCrossEntropyWithLogits(_CrossEntropy):
     signature = "features: T, labels: Tlabels -> T, T"
+    attributes = {"Tlabels": dtypes.int64}
 
     def infer(self) -> list[StaticShape]:
         rows, classes = shapes.with_rank(self.inputs[0].static_shape, 2)

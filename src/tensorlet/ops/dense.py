@@ -5,6 +5,7 @@ from typing import Any
 
 from tensorlet import ir
 from tensorlet.graph import dtypes, shapes
+from tensorlet.graph.attributes import OneOf
 from tensorlet.graph.convert import convert_to_tensor, holds_tensor
 from tensorlet.graph.operation import LoweredOp
 from tensorlet.graph.scopes import name_scope
@@ -18,6 +19,7 @@ from .families import either
 
 class _AlongChannels(LoweredOp):
     allowed = {"T": dtypes.NUMBERS}
+    attributes = {"data_format": OneOf("NHWC", "NCHW")}
 
     def channel_axis(self, rank: int) -> int:
         if rank < 2:

@@ -25,15 +25,15 @@ __all__ = [
 ]
 
 
-def _divisor(y: ir.Value) -> ir.Value:
-    if y.dtype.kind != "f":
+def _divisor(x: ir.Value, y: ir.Value) -> ir.Value:
+    if y.dtype.kind != "f" and x.size != 0:
         ir.check(~ir.equal(y, 0), lambda: "Integer division by zero")
     return y
 
 
 class RealDiv(Binary):
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
-        return x / _divisor(y)
+        return x / _divisor(x, y)
 
     def gradient(self, grad: Tensor) -> list[Tensor]:
         x, y = self.inputs
@@ -46,7 +46,7 @@ def realdiv(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 class TruncateDiv(Binary):
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
-        return x / _divisor(y)
+        return x / _divisor(x, y)
 
     def gradient(self, grad: Tensor) -> None:
         return None
@@ -60,7 +60,7 @@ class TruncateMod(Binary):
     allowed = {"T": dtypes.SIGNED}
 
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
-        return ir.remainder(x, _divisor(y))
+        return ir.remainder(x, _divisor(x, y))
 
 
 def truncatemod(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -69,7 +69,7 @@ def truncatemod(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 class FloorDiv(Binary):
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
-        return ir.floor(x / y) if x.dtype.kind == "f" else x // _divisor(y)
+        return ir.floor(x / y) if x.dtype.kind == "f" else x // _divisor(x, y)
 
     def gradient(self, grad: Tensor) -> None:
         return None
@@ -85,7 +85,7 @@ class FloorMod(Binary):
     def lower(self, x: ir.Value, y: ir.Value) -> ir.Value:
         if x.dtype.kind != "f":
             # Unlike a remainder, this stays known when `x` and `y` are sizes.
-            return x - x // _divisor(y) * y
+            return x - x // _divisor(x, y) * y
         rest = ir.remainder(x, y)
         return ir.select(((rest < 0) & (y > 0)) | ((rest > 0) & (y < 0)), rest + y, rest)
 

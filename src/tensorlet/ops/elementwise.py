@@ -8,6 +8,7 @@ import numpy as np
 
 from tensorlet import ir
 from tensorlet.graph import dtypes, errors
+from tensorlet.graph.attributes import OneOf
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.operation import Rewrite
 from tensorlet.graph.scopes import name_scope
@@ -323,6 +324,7 @@ def is_finite(x: Any, name: str | None = None) -> Tensor:
 
 class Cast(Unary):
     signature = "x: SrcT -> DstT"
+    attributes = {"Truncate": OneOf(False)}
     moved_inputs = slice(1)
 
     def lower(self, x: ir.Value) -> ir.Value:

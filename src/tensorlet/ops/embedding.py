@@ -1,5 +1,6 @@
 """Looks up rows in a table, which may be spread over several tensors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from tensorlet.graph import shapes
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.dtypes import int32
-from tensorlet.graph.operation import HostOp, Resources
+from tensorlet.graph.operation import HostOp, Operation, Resources
 from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
@@ -24,11 +25,12 @@ def embedding_lookup(
     max_norm: Any = None,
 ) -> Tensor:
     """Indices are always validated."""
-    tables = params if isinstance(params, list | tuple) else [params]
+    tables = list(params) if isinstance(params, list | tuple) else [params]
     if params is None or not tables:
         raise ValueError("There is no table to look up in.")
     with name_scope(name, "embedding_lookup", [*tables, ids]) as scope:
-        tables = [convert_to_tensor(x, name=f"params_{i}") for i, x in enumerate(tables)]
+        if not any(hasattr(x, "handle") for x in tables):
+            tables = [convert_to_tensor(x, name=f"params_{i}") for i, x in enumerate(tables)]
         ids = convert_to_tensor(ids, name="ids")
         if len(tables) > 1:
             return _clipped(_from_shards(tables, ids, partition_strategy, scope), ids, max_norm)
@@ -83,6 +85,7 @@ def _in_consecutive_shards(tables: list[Tensor], ids: Tensor) -> tuple[Tensor, T
 
 class DynamicPartition(HostOp):
     signature = "data: T, partitions: int32 -> [T]"
+    attributes = {"num_partitions": int}
 
     def infer(self) -> list[StaticShape]:
         data, partitions = (x.static_shape for x in self.inputs)
@@ -96,22 +99,33 @@ class DynamicPartition(HostOp):
         return [data[partitions == i] for i in range(count)]
 
 
-class ParallelDynamicStitch(HostOp):
-    """Puts the rows of several tensors at their indices, which are vectors, in one."""
+class Stitching(Operation, own=True):
+    """Puts the rows of several tensors at their indices in one."""
 
     signature = "indices: [int32], data: [T] -> T"
 
     def infer(self) -> StaticShape:
-        pieces = [x.static_shape for x in self.inputs[len(self.inputs) // 2 :]]
-        return shapes.merge(*((None, *piece[1:]) for piece in pieces if piece is not None))
+        indices, pieces = self.halves(self.inputs)
+        rows = [
+            (None, *piece.static_shape[index.static_rank :])
+            for index, piece in zip(indices, pieces, strict=True)
+            if piece.static_shape is not None and index.static_rank is not None
+        ]
+        return shapes.merge(*rows)
 
+    def gradient(self, grad: Tensor) -> list[Tensor | None]:
+        indices = self.halves(self.inputs)[0]
+        return [*[None] * len(indices), *(gathering.gather(grad, x) for x in indices)]
+
+    def halves(self, inputs: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
+        return inputs[: self.attrs["N"]], inputs[self.attrs["N"] :]
+
+
+class ParallelDynamicStitch(Stitching, HostOp):
     def compute(self, resources: Resources, *inputs: np.ndarray) -> list[np.ndarray]:
-        half = len(inputs) // 2
-        indices, rows = np.concatenate(inputs[:half]), np.concatenate(inputs[half:])
+        pairs = list(zip(*self.halves(inputs), strict=True))
+        indices = np.concatenate([index.ravel() for index, _ in pairs])
+        rows = np.concatenate([x.reshape(index.size, *x.shape[index.ndim :]) for index, x in pairs])
         result = np.zeros((indices.max(initial=-1) + 1, *rows.shape[1:]), rows.dtype)
         result[indices] = rows
         return [result]
-
-    def gradient(self, grad: Tensor) -> list[Tensor | None]:
-        indices = self.inputs[: len(self.inputs) // 2]
-        return [*[None] * len(indices), *(gathering.gather(grad, x) for x in indices)]

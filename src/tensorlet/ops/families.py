@@ -12,7 +12,7 @@ from tensorlet.graph.shapes import StaticShape
 Allowed = Mapping[str, Sequence[dtypes.DType]]
 
 
-class Unary(LoweredOp):
+class Unary(LoweredOp, own=True):
     """An op whose output has the shape of its input."""
 
     signature = "x: T -> T"
@@ -22,11 +22,11 @@ class Unary(LoweredOp):
         return self.inputs[0].static_shape
 
 
-class Binary(LoweredOp):
+class Binary(LoweredOp, own=True):
     """An op on pairs of elements, whose two inputs broadcast against each other."""
 
     signature = "x: T, y: T -> T"
-    allowed: ClassVar[Allowed] = {"T": dtypes.NUMBERS}
+    allowed: ClassVar[Allowed] = {"T": dtypes.ARITHMETIC}
 
     def infer(self) -> StaticShape:
         x, y = self.inputs

@@ -230,6 +230,7 @@ lin_space = linspace
 class OneHot(LoweredOp):
     signature = "indices: TI, depth: int32, on_value: T, off_value: T -> T"
     allowed = {"TI": (dtypes.uint8, *INDICES)}
+    attributes = {"axis": -1, "TI": dtypes.int64}
 
     def infer(self) -> StaticShape:
         sizes, depth = self.inputs[0].static_shape, static_int(self.inputs[1])

@@ -7,6 +7,7 @@ import numpy as np
 
 from tensorlet import ir
 from tensorlet.graph import errors, shapes
+from tensorlet.graph.attributes import OneOf
 from tensorlet.graph.convert import convert_to_tensor, register_conversion
 from tensorlet.graph.dtypes import INDICES, NUMBERS, DType, as_dtype, int32
 from tensorlet.graph.operation import HostOp, LoweredOp, Resources
@@ -39,9 +40,28 @@ def _subscript(position: tuple[int, ...]) -> str:
     return f"[{','.join(map(str, position))}]" if position else ""
 
 
+def take(params: ir.Value, indices: ir.Value, axis: int) -> ir.Value:
+    check_indices(indices, params.shape[axis])
+    return ir.gather(params, indices, axis)
+
+
+def rows_shape(table: StaticShape, indices: StaticShape) -> StaticShape:
+    shapes.with_rank_at_least(table, 1)
+    return None if table is None or indices is None else indices + table[1:]
+
+
+def as_rows(grad: Tensor, indices: Tensor, shape: Tensor) -> IndexedSlices:
+    """The gradient for a table of this shape, given that for its rows at `indices`."""
+    if indices.static_rank != 1:
+        rows = joining.concat([[shaping.size(indices)], shape[1:]], 0)
+        grad, indices = shaping.reshape(grad, rows), shaping.reshape(indices, [-1])
+    return IndexedSlices(grad, indices, shape)
+
+
 class GatherV2(LoweredOp):
     signature = "params: Tparams, indices: Tindices, axis: Taxis -> Tparams"
     allowed = {"Tindices": INDICES, "Taxis": INDICES}
+    attributes = {"batch_dims": OneOf(0)}
     moved_inputs = slice(1)
 
     def infer(self) -> StaticShape:
@@ -57,18 +77,13 @@ class GatherV2(LoweredOp):
         return spliced(params, axis, *indices)
 
     def lower(self, params: ir.Value, indices: ir.Value, axis_input: ir.Value) -> ir.Value:
-        axis = known_axis(axis_input, params.rank)
-        check_indices(indices, params.shape[axis])
-        return ir.gather(params, indices, axis)
+        return take(params, indices, known_axis(axis_input, params.rank))
 
     def gradient(self, grad: Tensor) -> list[Any]:
         params, indices, axis = self.inputs
         shape = shaping.shape(params)
         if static_int(axis) == 0:
-            if indices.static_rank != 1:
-                rows = joining.concat([[shaping.size(indices)], shape[1:]], 0)
-                grad, indices = shaping.reshape(grad, rows), shaping.reshape(indices, [-1])
-            return [IndexedSlices(grad, indices, shape), None, None]
+            return [as_rows(grad, indices, shape), None, None]
         outer, inner = (reductions.reduce_prod(part) for part in (shape[:axis], shape[axis:][1:]))
         grad = shaping.reshape(grad, [outer, shaping.size(indices), inner])
         sums = unsorted_segment_sum(
@@ -87,6 +102,8 @@ def gather(
 ) -> Tensor:
     """Indices are always validated."""
     errors.reject("tf.gather", batch_dims=batch_dims or None)
+    if hasattr(params, "handle") and axis in (None, 0):
+        return params.sparse_read(indices, name)
     return GatherV2.apply(params, indices, 0 if axis is None else axis, name=name, batch_dims=0)
 
 
@@ -209,6 +226,8 @@ def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) 
 
 class Unique(HostOp):
     signature = "x: T -> T, out_idx"
+    allowed = {"out_idx": INDICES}
+    attributes = {"out_idx": int32}
 
     def infer(self) -> list[StaticShape]:
         shapes.with_rank(self.inputs[0].static_shape, 1)
@@ -233,6 +252,8 @@ def unique(x: Any, out_idx: Any = int32, name: str | None = None) -> UniqueOutpu
 
 class Where(HostOp):
     signature = "input: T -> int64"
+    allowed = {"T": (*NUMBERS, as_dtype(bool))}
+    attributes = {"T": as_dtype(bool)}
 
     def infer(self) -> StaticShape:
         return (None, self.inputs[0].static_rank)

@@ -69,8 +69,7 @@ def gradients(
         ys = [convert_to_tensor(y, name="y") for y in ys]
         pairs = zip(ys, grad_ys, strict=True)
         seeds = [(y, _seed(y, grad)) for y, grad in pairs if y.dtype.is_floating]
-        xs = [_element(x) for x in xs]
-        grads = backpropagate(seeds, xs, [_element(stop) for stop in stops], _total)
+        grads = backpropagate(seeds, [*map(_element, xs)], [*map(_element, stops)], _total)
         return [
             filling.zeros_like(x) if grad is None and wants_zeros else grad
             for x, grad in zip(xs, grads, strict=True)
@@ -83,6 +82,7 @@ def _as_list(value: Any) -> list[Any]:
 
 def _element(x: Any) -> Tensor:
     """For a variable, the tensor that all its reads come from."""
+    x = getattr(x, "handle", x)
     return x.as_graph_element() if isinstance(x, Operand) else convert_to_tensor(x, name="x")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from tensorlet import ir
 from tensorlet.graph import constants, shapes
 from tensorlet.graph.convert import convert_to_tensor, holds_tensor, register_conversion
-from tensorlet.graph.dtypes import INDICES, DType, int32
+from tensorlet.graph.dtypes import INDICES, DType, int32, int64
 from tensorlet.graph.operation import LoweredOp
 from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.shapes import StaticShape
@@ -48,9 +48,10 @@ class ConcatV2(LoweredOp):
     signature = "values: [T], axis: Tidx -> T"
     allowed = {"Tidx": INDICES}
     moved_inputs = slice(-1)
+    axis_position = -1
 
     def infer(self) -> StaticShape:
-        *pieces, axis_input = self.inputs
+        pieces, axis_input = self.inputs[self.moved_inputs], self.inputs[self.axis_position]
         shapes.with_rank(axis_input.static_shape, 0)
         rank = next((x.static_rank for x in pieces if x.static_rank is not None), None)
         axis = static_int(axis_input)
@@ -65,13 +66,14 @@ class ConcatV2(LoweredOp):
         return shapes.merge(*(spliced(each, axis, total) for each in sizes))
 
     def lower(self, *inputs: ir.Value) -> ir.Value:
-        *pieces, axis = inputs
+        pieces, axis = inputs[self.moved_inputs], inputs[self.axis_position]
         return ir.concat(pieces, known_axis(axis, pieces[0].rank))
 
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
-        *pieces, axis = self.inputs
+        pieces, axis = self.inputs[self.moved_inputs], self.inputs[self.axis_position]
         lengths = [_length(x, axis) for x in pieces]
-        return [*split(grad, lengths, elementwise.cast(axis, int32)), None]
+        grads = split(grad, lengths, elementwise.cast(axis, int32))
+        return list(inserted(grads, self.axis_position, None))
 
 
 def _length(x: Tensor, axis_input: Tensor) -> Any:
@@ -129,6 +131,7 @@ def _or_zeros(grads: Sequence[Tensor | None], outputs: Sequence[Tensor]) -> list
 
 class Split(_Splitting):
     signature = "split_dim: int32, value: T -> [T]"
+    attributes = {"num_split": int}
     moved_inputs = slice(1, 2)
 
     def infer(self) -> list[StaticShape]:
@@ -156,6 +159,7 @@ class Split(_Splitting):
 class SplitV(_Splitting):
     signature = "value: T, size_splits: Tlen, split_dim: int32 -> [T]"
     allowed = {"Tlen": INDICES}
+    attributes = {"num_split": int, "Tlen": int64}
     moved_inputs = slice(1)
 
     def infer(self) -> list[StaticShape]:
@@ -213,6 +217,7 @@ def split(
 
 class Pack(LoweredOp):
     signature = "values: [T] -> T"
+    attributes = {"axis": 0}
     moved_inputs = slice(None)
 
     def infer(self) -> StaticShape:
@@ -253,6 +258,7 @@ def _is_list_of_dimensions(values: Any) -> bool:
 
 class Unpack(LoweredOp):
     signature = "value: T -> [T]"
+    attributes = {"num": int, "axis": 0}
     moved_inputs = slice(1)
 
     def infer(self) -> list[StaticShape]:

@@ -57,6 +57,7 @@ def _transposed(x: ir.Value, flip: bool) -> ir.Value:
 
 class MatMul(_Product):
     signature = "a: T, b: T -> T"
+    attributes = {"transpose_a": False, "transpose_b": False}
     flags = ("transpose_a", "transpose_b")
 
     def infer(self) -> StaticShape:
@@ -75,6 +76,7 @@ class BatchMatMulV2(_Product):
     """Multiplies over the last two axes. The axes before them broadcast."""
 
     signature = "x: T, y: T -> T"
+    attributes = {"adj_x": False, "adj_y": False}
     flags = ("adj_x", "adj_y")
 
     def infer(self) -> StaticShape:

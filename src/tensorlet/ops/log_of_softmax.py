@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from functools import reduce
 
 from tensorlet import ir
-from tensorlet.graph.operation import LoweredOp, Operation, Rewrite
+from tensorlet.graph.operation import Operation, Rewrite, origin
 from tensorlet.graph.tensor import Tensor
 
 from . import softmax
@@ -26,21 +26,25 @@ def rewrite_product(product: Operation, fed: Container[Tensor]) -> Rewrite | Non
     grad, y = product.inputs
     if not _is_from(y, "Softmax", fed):
         return None
+    # TensorFlow's gradient, in an imported graph, subtracts a sum before it multiplies.
+    grad, *subtracted = grad.op.inputs if _is_from(grad, "Sub", fed) else [grad]
     numerators, others = [], []
     for term in _terms(grad, fed):
         if _is_over(term, y, fed):
             numerators.append(term.op.inputs[0])
         else:
             others.append(term)
-    if not numerators or any(_may_have_changed(term, product) for term in numerators + others):
+    inputs = [*numerators, *others, *subtracted]
+    if not numerators or any(_may_have_changed(term, product) for term in inputs):
         return None
 
     def lower(y: ir.Value, *values: ir.Value) -> ir.Value:
         terms = [*values[: len(numerators)], *(x * y for x in values[len(numerators) :])]
-        total = reduce(ir.Value.__add__, terms)
+        total = reduce(ir.Value.__add__, terms[: len(numerators) + len(others)])
+        total = total - terms[-1] if subtracted else total
         return ir.broadcast(total, ir.broadcast_shapes(total.shape, y.shape))
 
-    return Rewrite([y, *numerators, *others], lower)
+    return Rewrite([y, *inputs], lower)
 
 
 def _is_from(tensor: Tensor, op_type: str, fed: Container[Tensor]) -> bool:
@@ -52,7 +56,10 @@ def _is_over(term: Tensor, y: Tensor, fed: Container[Tensor]) -> bool:
     if not _is_from(term, "Mul", fed):
         return False
     factor = term.op.inputs[1]
-    return _is_from(factor, "Reciprocal", fed) and factor.op.inputs[0] is y
+    return (
+        any(_is_from(factor, name, fed) for name in ("Reciprocal", "Inv"))
+        and factor.op.inputs[0] is y
+    )
 
 
 def _terms(total: Tensor, fed: Container[Tensor]) -> Iterator[Tensor]:
@@ -65,6 +72,4 @@ def _terms(total: Tensor, fed: Container[Tensor]) -> Iterator[Tensor]:
 
 def _may_have_changed(tensor: Tensor, reader: Operation) -> bool:
     """A variable is read when its consumer runs, and `reader` may be waiting for a write to it."""
-    while isinstance(tensor.op, LoweredOp) and tensor.op.forwards_variable:
-        tensor = tensor.op.inputs[0]
-    return tensor.dtype.is_ref and bool(reader.control_inputs)
+    return origin(tensor).dtype.is_ref and bool(reader.control_inputs)

@@ -31,6 +31,8 @@ class _Padding(LoweredOp):
 
     def infer(self) -> StaticShape:
         x, paddings = self.inputs[:2]
+        if "mode" in self.attrs and self.attrs["mode"] not in _SKIPPED:
+            raise ValueError("The mode must be REFLECT or SYMMETRIC")
         rank, pair = shapes.with_rank(paddings.static_shape, 2)
         shapes.merge_sizes(pair, 2)
         rank = shapes.merge_sizes(rank, x.static_rank)
@@ -89,6 +91,8 @@ def _mirror_images(size: ir.Size, before: ir.Size, after: ir.Size, mode: str) ->
 
 
 class MirrorPad(_Padding):
+    attributes = {"mode": str}
+
     def lower(self, x: ir.Value, paddings: ir.Value) -> ir.Value:
         for axis, (before, after) in enumerate(_widths(paddings, x.rank)):
             first, last = _mirror_images(x.shape[axis], before, after, self.attrs["mode"])
@@ -104,6 +108,8 @@ class MirrorPad(_Padding):
 class MirrorPadGrad(_Padding):
     growth = -1
     moved_inputs = slice(0)
+
+    attributes = {"mode": str}
 
     def lower(self, x: ir.Value, paddings: ir.Value) -> ir.Value:
         for axis, (before, after) in enumerate(_widths(paddings, x.rank)):

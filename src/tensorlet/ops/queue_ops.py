@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tensorlet.graph import constants, shapes
-from tensorlet.graph.operation import HandleOp, HostOp, Resources
+from tensorlet.graph.attributes import SEEDS, SHARING, OneOf
+from tensorlet.graph.operation import HandleOp, HostOp, Operation, Resources, origin
 from tensorlet.graph.shapes import StaticShape
 
 from . import philox
@@ -16,12 +17,16 @@ _RUNNER_FAILURES = "errors of queue runners"
 
 
 class FIFOQueueV2(HandleOp):
+    attributes = {"component_types": list, "shapes": [], "capacity": -1, **SHARING}
+
     def create(self, resources: Resources) -> Buffer:
         failures: list[BaseException] = resources.lookup(_RUNNER_FAILURES, list)
         return Buffer(f"FIFOQueue '{self.name}'", self.attrs["capacity"], failures)
 
 
 class RandomShuffleQueueV2(HandleOp):
+    attributes = {**FIFOQueueV2.attributes, "min_after_dequeue": 0, **SEEDS}
+
     def create(self, resources: Resources) -> Buffer:
         capacity, reserve = self.attrs["capacity"], self.attrs["min_after_dequeue"]
         if reserve < 0 or 0 <= capacity <= reserve:
@@ -32,13 +37,19 @@ class RandomShuffleQueueV2(HandleOp):
 
 
 class _QueueOp(HostOp):
+    attributes = {"timeout_ms": OneOf(-1)}
+
+    @property
+    def _queue(self) -> Operation:
+        return origin(self.inputs[0]).op
+
     @cached_property
     def element_shapes(self) -> list[tuple[int, ...]]:
         """Empty if the queue takes any shape."""
-        return self.inputs[0].op.attrs["shapes"]
+        return self._queue.attrs["shapes"] if isinstance(self._queue, HandleOp) else []
 
 
-class Enqueue(_QueueOp):
+class Enqueue(_QueueOp, own=True):
     signature = "handle: resource, components: [*Tcomponents] ->"
 
     def infer(self) -> list[StaticShape]:
@@ -46,7 +57,7 @@ class Enqueue(_QueueOp):
 
     @cached_property
     def _count(self) -> int:
-        return len(self.inputs[0].op.attrs["component_types"])
+        return len(self._queue.attrs["component_types"])
 
     def check(self, given: list[tuple[int, ...]]) -> None:
         """Takes the shapes of one element."""
@@ -77,7 +88,7 @@ class QueueEnqueueManyV2(Enqueue):
         return []
 
 
-class Dequeue(_QueueOp):
+class Dequeue(_QueueOp, own=True):
     def with_elements(self, *leading: int | None) -> list[StaticShape]:
         unknown: list[StaticShape] = [None] * len(self.attrs["component_types"])
         return [(*leading, *shape) for shape in self.element_shapes] or unknown
@@ -125,6 +136,7 @@ class QueueDequeueUpToV2(_DequeueBatch):
 
 class QueueCloseV2(HostOp):
     signature = "handle: resource ->"
+    attributes = {"cancel_pending_enqueues": False}
 
     def infer(self) -> list[StaticShape]:
         return []

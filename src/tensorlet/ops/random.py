@@ -7,6 +7,7 @@ import numpy as np
 
 from tensorlet import ir
 from tensorlet.graph import constants, dtypes, shapes
+from tensorlet.graph.attributes import SEEDS
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.dtypes import FLOATS, INDICES, as_dtype
 from tensorlet.graph.operation import HostOp, LoweredOp, Operation, Ref, Resources
@@ -29,7 +30,8 @@ class _Sampler(Operation):
     """An op that fills the shape in its first input with random numbers."""
 
     signature = "shape: T -> dtype"
-    allowed = {"T": INDICES}
+    allowed = {"T": INDICES, "dtype": FLOATS, "Tout": INDICES}
+    attributes = SEEDS
 
     def infer(self) -> StaticShape:
         shapes.with_rank(self.inputs[0].static_shape, 1)
@@ -209,6 +211,7 @@ def truncated_normal(
 
 class RandomShuffle(HostOp):
     signature = "value: T -> T"
+    attributes = SEEDS
 
     def infer(self) -> StaticShape:
         return self.inputs[0].static_shape

@@ -47,6 +47,7 @@ def _without_nan(x: ir.Value, combine: str, worst: Anything) -> ir.Value:
 class _Reduction(LoweredOp):
     signature = "input: T, reduction_indices: Tidx -> T"
     allowed = {"T": dtypes.NUMBERS, "Tidx": dtypes.INDICES}
+    attributes = {"keep_dims": False}
 
     def combine(self, x: ir.Value, axes: set[int], keep: bool) -> ir.Value:
         raise NotImplementedError
@@ -243,12 +244,11 @@ class _ArgExtreme(LoweredOp):
     """The position of the first extreme, or 0 where there are only NaNs."""
 
     signature = "input: T, dimension: Tidx -> output_type"
-    allowed = {"T": dtypes.NUMBERS, "Tidx": dtypes.INDICES}
+    allowed = {"T": dtypes.NUMBERS, "Tidx": dtypes.INDICES, "output_type": dtypes.INDICES}
+    attributes = {"output_type": dtypes.int64}
     which: ClassVar[str]
 
     def infer(self) -> StaticShape:
-        if self.attrs["output_type"] not in dtypes.INDICES:
-            raise TypeError(f"The output_type of '{self.name}' must be int32 or int64.")
         shape, axis = self.inputs[0].static_shape, constant_value(self.inputs[1])
         if shape is None or len(shape) <= 1:
             return None if shape is None else ()

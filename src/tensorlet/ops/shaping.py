@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tensorlet import ir
-from tensorlet.graph import constants, shapes
+from tensorlet.graph import constants, dtypes, shapes
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.dtypes import INDICES, DType, as_dtype, int32
 from tensorlet.graph.operation import LoweredOp
@@ -74,6 +74,8 @@ class _Measure(LoweredOp):
 
 
 class Shape(_Measure):
+    attributes = {"out_type": int32}
+
     @staticmethod
     def measure(shape: StaticShape) -> list[int] | None:
         return None if shape is None else [constants.UNKNOWN if n is None else n for n in shape]
@@ -91,6 +93,8 @@ def shape(input: Any, name: str | None = None, out_type: Any = int32) -> Tensor:
 
 class ShapeN(LoweredOp):
     signature = "input: [T] -> [out_type]"
+    allowed = {"out_type": INDICES}
+    attributes = {"out_type": int32}
 
     def infer(self) -> list[StaticShape]:
         return [(x.static_rank,) for x in self.inputs]
@@ -104,6 +108,8 @@ def shape_n(input: Any, out_type: Any = int32, name: str | None = None) -> list[
 
 
 class Size(_Measure):
+    attributes = {"out_type": int32}
+
     @staticmethod
     def measure(shape: StaticShape) -> int | None:
         return shapes.count(shape)
@@ -196,6 +202,7 @@ def expand_dims(input: Any, axis: Any = None, name: str | None = None, dim: Any 
 
 class Squeeze(_Reshaping):
     signature = "input: T -> T"
+    attributes = {"squeeze_dims": []}
 
     def infer(self) -> StaticShape:
         sizes = self.inputs[0].static_shape
@@ -336,7 +343,7 @@ def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
 
 class ReverseV2(LoweredOp):
     signature = "tensor: T, axis: Tidx -> T"
-    allowed = {"Tidx": INDICES}
+    allowed = {"T": (*dtypes.ARITHMETIC, dtypes.bool, dtypes.string), "Tidx": INDICES}
     moved_inputs = slice(1)
 
     def infer(self) -> StaticShape:

@@ -179,6 +179,7 @@ class _Bounds(Sequence):
 
 class _Strided(LoweredOp):
     allowed = {"Index": INDICES}
+    attributes = dict.fromkeys(_MASKS, 0)
 
     @property
     def _masks(self) -> dict[str, Any]:

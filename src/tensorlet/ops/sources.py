@@ -20,8 +20,11 @@ __all__ = ["constant", "group", "identity", "no_op", "placeholder", "placeholder
 
 class Const(LoweredOp):
     signature = "-> dtype"
+    attributes = {"value": np.ndarray}
 
     def infer(self) -> StaticShape:
+        if as_dtype(self.attrs["value"].dtype) is not self.attrs["dtype"]:
+            raise ValueError("The value must have the constant's dtype")
         return self.attrs["value"].shape
 
     def static_value(self) -> np.ndarray:
@@ -41,6 +44,11 @@ def constant(
     name: str = "Const",
     verify_shape: bool = False,
 ) -> Tensor:
+    array = constant_array(value, dtype, shape, verify_shape)
+    return Const.apply(name=name, value=array, dtype=as_dtype(array.dtype))
+
+
+def constant_array(value: Any, dtype: Any, shape: Any, verify_shape: bool) -> np.ndarray:
     array = make_array(value, None if dtype is None else as_dtype(dtype).base_dtype)
     if shape is not None:
         sizes = tuple(int(size) for size in as_static_shape(shape) or ())  # type: ignore[arg-type]
@@ -48,7 +56,7 @@ def constant(
             raise TypeError(f"Expected Tensor's shape: {sizes}, got {array.shape}.")
         array = _filled(array.ravel(), sizes)
     array.flags.writeable = False
-    return Const.apply(name=name, value=array, dtype=as_dtype(array.dtype))
+    return array
 
 
 def _filled(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -86,6 +94,7 @@ def _from_sizes(value: TensorShape | Dimension, dtype: DType | None, name: str |
 
 class Placeholder(HostOp):
     signature = "-> dtype"
+    attributes = {"shape": None}
 
     def infer(self) -> StaticShape:
         return self.attrs["shape"]
@@ -105,6 +114,7 @@ def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tenso
 
 class PlaceholderWithDefault(LoweredOp):
     signature = "input: dtype -> dtype"
+    attributes = {"shape": tuple}
     is_foldable = False
     takes_sparse_gradient = True
 
@@ -155,6 +165,8 @@ def no_op(name: str | None = None) -> Operation:
 def group(*inputs: Any, name: str | None = None) -> Operation:
     members = list(_members(inputs))
     graph = members[0].graph if members else get_default_graph()
+    if len(devices := {getattr(member, "device", "") for member in members}) > 1:
+        graph.node_count += len(devices)  # TensorFlow first groups the members of each device
     with graph.as_default(), graph.control_dependencies(members):
         return no_op(name or "group_deps")
 

@@ -4,11 +4,14 @@ from typing import Any, ClassVar
 
 from tensorlet import ir
 from tensorlet.graph import errors, shapes
+from tensorlet.graph.attributes import SHARING
 from tensorlet.graph.dtypes import INDICES, NUMBERS
-from tensorlet.graph.operation import LoweredOp, Ref, VariableOp
-from tensorlet.graph.scopes import name_scope
+from tensorlet.graph.operation import Ref, VariableOp
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
+
+from . import resources
+from .twins import OnVariables, on_resources
 
 __all__ = [
     "assign",
@@ -24,12 +27,14 @@ __all__ = [
 
 class VariableV2(VariableOp):
     signature = "-> &dtype"
+    attributes = {"shape": tuple, **SHARING}
 
     def infer(self) -> StaticShape:
         return self.attrs["shape"]
 
 
-class IsVariableInitialized(LoweredOp):
+@on_resources("VarIsInitializedOp", "")
+class IsVariableInitialized(OnVariables):
     signature = "ref: &dtype -> bool"
 
     def infer(self) -> StaticShape:
@@ -43,53 +48,45 @@ def is_variable_initialized(variable: Any) -> Tensor:
     return IsVariableInitialized.apply(variable)
 
 
-class InitializedValue(LoweredOp):
-    """A variable's value if it has one, and else its initial value.
-
-    TensorFlow builds this as a conditional, of `NODES` nodes.
-    """
-
-    signature = "ref: &T, initial_value: T -> T"
-    NODES = 9
-
-    def infer(self) -> StaticShape:
-        return self.inputs[0].static_shape
-
-    def lower(self, ref: Ref, initial_value: ir.Value) -> ir.Value:
-        return ref.read() if ref.initialized else initial_value
-
-    def gradient(self, grad: Tensor) -> list[Tensor | None]:
-        return [grad, None]
-
-
-def initialized_value(ref: Tensor, initial_value: Tensor) -> Tensor:
-    with name_scope("cond", values=[ref]), ref.graph.control_dependencies(None):
-        ref.graph.node_count += InitializedValue.NODES - 1
-        return InitializedValue.apply(ref, initial_value, name="Merge")
-
-
-class _Write(LoweredOp):
+class _Write(OnVariables):
     """An op that changes a variable, and gives that variable. No gradient flows through it."""
+
+    attributes: ClassVar[dict[str, Any]] = {"use_locking": False}
+
+    @classmethod
+    def apply(cls, *arguments: Any, name: str | None = None, **attrs: Any) -> Tensor:
+        """The variable's new value."""
+        op = cls.build(*arguments, name=name, **attrs)
+        if op.outputs:
+            return op.outputs[0]
+        with op.graph.control_dependencies([op]):
+            return resources.read(op.inputs[0])
 
     def gradient(self, grad: Tensor) -> None:
         return None
 
 
+@on_resources("AssignVariableOp", "dtype", attributes={})
 class Assign(_Write):
     signature = "ref: &T, value: T -> &T"
+    attributes = {"validate_shape": True, "use_locking": True}
 
     def infer(self) -> StaticShape:
-        old, new = (x.static_shape for x in self.inputs)
-        return shapes.merge(old, new) if self.attrs["validate_shape"] else new
+        old, new = self.input_shapes
+        return shapes.merge(old, new) if self.attrs.get("validate_shape", True) else new
 
-    def lower(self, ref: Ref, value: ir.Value) -> None:
-        old: Any = ref.read().shape if ref.initialized else self.inputs[0].static_shape
-        new: Any = value.shape
-        if self.attrs["validate_shape"] and not shapes.compatible(old, new):
+    def check_shape(self, old: Any, new: Any) -> None:
+        """`old` is None for a variable that has no value yet."""
+        old = self.inputs[0].static_shape if old is None else old
+        # TensorFlow checks a resource variable's shape only while building.
+        if self.attrs.get("validate_shape") and not shapes.compatible(old, new):
             raise ValueError(
                 "Assign requires shapes of both tensors to match. "
                 f"lhs shape= {shapes.describe(old)} rhs shape= {ir.examples(new)}"
             )
+
+    def lower(self, ref: Ref, value: ir.Value) -> None:
+        self.check_shape(ref.read().shape if ref.initialized else None, value.shape)
         ref.write(value)
 
 
@@ -100,7 +97,8 @@ def assign(
     use_locking: bool | None = None,
     name: str | None = None,
 ) -> Tensor:
-    validate_shape = validate_shape is None or bool(validate_shape)
+    if validate_shape is None or hasattr(ref, "handle"):
+        return Assign.apply(ref, value, name=name)
     return Assign.apply(ref, value, name=name, validate_shape=validate_shape)
 
 
@@ -110,7 +108,7 @@ class _Accumulate(_Write):
     combine: ClassVar[Any]
 
     def infer(self) -> StaticShape:
-        return shapes.merge(*(x.static_shape for x in self.inputs))
+        return shapes.merge(*self.input_shapes)
 
     def lower(self, ref: Ref, value: ir.Value) -> None:
         old = ref.read()
@@ -122,6 +120,7 @@ class _Accumulate(_Write):
         ref.write(self.combine(old, value))
 
 
+@on_resources("AssignAddVariableOp", "dtype", attributes={})
 class AssignAdd(_Accumulate):
     combine = staticmethod(ir.Value.__add__)
 
@@ -132,6 +131,7 @@ def assign_add(
     return AssignAdd.apply(ref, value, name=name)
 
 
+@on_resources("AssignSubVariableOp", "dtype", attributes={})
 class AssignSub(_Accumulate):
     combine = staticmethod(ir.Value.__sub__)
 
@@ -158,7 +158,7 @@ class _Scatter(_Write):
     allowed = {"T": NUMBERS, "Tindices": INDICES}
 
     def infer(self) -> StaticShape:
-        table, indices, updates = (x.static_shape for x in self.inputs)
+        table, indices, updates = self.input_shapes
         shapes.with_rank_at_least(table, 1)
         if table is not None and indices is not None and updates != ():
             shapes.merge(indices + table[1:], updates)
@@ -175,8 +175,10 @@ class _Scatter(_Write):
         ref.write(self.scatter(table, indices, updates))
 
 
+@on_resources("ResourceScatterUpdate", "dtype", attributes={})
 class ScatterUpdate(_Scatter):
     allowed = {"Tindices": INDICES}
+    attributes = {"use_locking": True}
 
     def scatter(self, table: ir.Value, indices: ir.Value, rows: ir.Value) -> ir.Value:
         return ir.scatter(table, indices, rows)
@@ -188,6 +190,7 @@ def scatter_update(
     return ScatterUpdate.apply(ref, indices, updates, name=name)
 
 
+@on_resources("ResourceScatterAdd", "dtype", attributes={})
 class ScatterAdd(_Scatter):
     def scatter(self, table: ir.Value, indices: ir.Value, rows: ir.Value) -> ir.Value:
         return ir.scatter(table, indices, rows, "add")
@@ -199,6 +202,7 @@ def scatter_add(
     return ScatterAdd.apply(ref, indices, updates, name=name)
 
 
+@on_resources("ResourceScatterSub", "dtype", attributes={})
 class ScatterSub(_Scatter):
     def scatter(self, table: ir.Value, indices: ir.Value, rows: ir.Value) -> ir.Value:
         return ir.scatter(table, indices, -rows, "add")
@@ -210,13 +214,15 @@ def scatter_sub(
     return ScatterSub.apply(ref, indices, updates, name=name)
 
 
-class CountUpTo(LoweredOp):
+@on_resources("ResourceCountUpTo")
+class CountUpTo(OnVariables):
     signature = "ref: &T -> T"
     allowed = {"T": INDICES}
+    attributes = {"limit": int}
     check_error = errors.OutOfRangeError
 
     def infer(self) -> StaticShape:
-        return shapes.with_rank(self.inputs[0].static_shape, 0)
+        return shapes.with_rank(self.input_shapes[0], 0)
 
     def lower(self, ref: Ref) -> ir.Value:
         count, limit = ref.read(), self.attrs["limit"]

@@ -88,6 +88,7 @@ def scalar(
 class HistogramSummary(_SummaryOp):
     signature = "tag: string, values: T -> string"
     allowed = {"T": dtypes.NUMBERS}
+    attributes = {"T": dtypes.float32}
 
     def compute(self, resources: Resources, tag: np.ndarray, values: np.ndarray) -> list[bytes]:
         return [summaries.histogram(_one(tag), values)]
@@ -110,7 +111,11 @@ def histogram(
 class ImageSummary(_SummaryOp):
     signature = "tag: string, tensor: T -> string"
     allowed = {"T": (dtypes.uint8, *dtypes.FLOATS)}
-    attributes = {"max_images": 3, "bad_color": np.array([255, 0, 0, 255], np.uint8)}
+    attributes = {
+        "T": dtypes.float32,
+        "max_images": 3,
+        "bad_color": np.array([255, 0, 0, 255], np.uint8),
+    }
 
     def infer(self) -> StaticShape:
         if self.attrs["max_images"] < 1:

@@ -1,24 +1,26 @@
 """The update rules of optimizers, each as one op for a variable and its accumulators."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from tensorlet import ir
 from tensorlet.graph import shapes, signature
+from tensorlet.graph.attributes import OneOf
 from tensorlet.graph.dtypes import FLOATS, INDICES
-from tensorlet.graph.operation import LoweredOp
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.ir import Value
 
 from . import state
+from .twins import OnVariables, on_resources
 
 
-class _Update(LoweredOp):
+class _Update(OnVariables):
     """Its inputs are variables of one shape, a gradient, and scalars.
 
     With an input `indices`, which repeats no index, it applies its rule to those rows alone.
     """
 
     allowed = {"T": FLOATS, "Tindices": INDICES}
+    attributes: ClassVar[dict[str, Any]] = {"use_locking": False}
     gradient_input = "grad"
 
     def rule(self, *inputs: Any, **unused: Any) -> list[Value]:
@@ -26,7 +28,7 @@ class _Update(LoweredOp):
         raise NotImplementedError
 
     def infer(self) -> StaticShape:
-        return self._checked_shape([tensor.static_shape for tensor in self.inputs])
+        return self._checked_shape(self.input_shapes)
 
     def _checked_shape(self, input_shapes: list[Any]) -> StaticShape:
         slots = signature.parse(self.signature)[0]
@@ -64,6 +66,7 @@ def _moved(average: Value, sample: Value, decay: Value) -> Value:
     return average + (sample - average) * (1 - decay)
 
 
+@on_resources("ResourceApplyGradientDescent")
 class ApplyGradientDescent(_Update):
     signature = "var: &T, alpha: T, delta: T -> &T"
     gradient_input = "delta"
@@ -72,8 +75,10 @@ class ApplyGradientDescent(_Update):
         return [var - delta * alpha]
 
 
+@on_resources("ResourceApplyMomentum")
 class ApplyMomentum(_Update):
     signature = "var: &T, accum: &T, lr: T, grad: T, momentum: T -> &T"
+    attributes = {"use_locking": False, "use_nesterov": False}
 
     def rule(
         self, var: Value, accum: Value, lr: Value, grad: Value, momentum: Value
@@ -84,18 +89,22 @@ class ApplyMomentum(_Update):
         return [var - accum * lr, accum]
 
 
+@on_resources("ResourceSparseApplyMomentum")
 class SparseApplyMomentum(ApplyMomentum):
     signature = "var: &T, accum: &T, lr: T, grad: T, indices: Tindices, momentum: T -> &T"
 
 
+@on_resources("ResourceApplyAdagrad")
 class ApplyAdagrad(_Update):
     signature = "var: &T, accum: &T, lr: T, grad: T -> &T"
+    attributes = {"use_locking": False, "update_slots": OneOf(True)}
 
     def rule(self, var: Value, accum: Value, lr: Value, grad: Value) -> list[Value]:
         accum = accum + grad * grad
         return [var - grad * lr / ir.sqrt(accum), accum]
 
 
+@on_resources("ResourceSparseApplyAdagrad")
 class SparseApplyAdagrad(ApplyAdagrad):
     signature = "var: &T, accum: &T, lr: T, grad: T, indices: Tindices -> &T"
 
@@ -109,6 +118,7 @@ def _rms_step(
     return mom * momentum + grad * lr / ir.sqrt(variance + epsilon)
 
 
+@on_resources("ResourceApplyRMSProp")
 class ApplyRMSProp(_Update):
     signature = f"var: &T, {_RMS_INPUTS} -> &T"
 
@@ -120,10 +130,12 @@ class ApplyRMSProp(_Update):
         return [var - mom, ms, mom]
 
 
+@on_resources("ResourceSparseApplyRMSProp")
 class SparseApplyRMSProp(ApplyRMSProp):
     signature = f"var: &T, {_RMS_INPUTS}, indices: Tindices -> &T"
 
 
+@on_resources("ResourceApplyCenteredRMSProp")
 class ApplyCenteredRMSProp(_Update):
     signature = f"var: &T, mg: &T, {_RMS_INPUTS} -> &T"
 
@@ -142,15 +154,18 @@ class ApplyCenteredRMSProp(_Update):
         return [var - mom, mg, ms, mom]
 
 
+@on_resources("ResourceSparseApplyCenteredRMSProp")
 class SparseApplyCenteredRMSProp(ApplyCenteredRMSProp):
     signature = f"var: &T, mg: &T, {_RMS_INPUTS}, indices: Tindices -> &T"
 
 
+@on_resources("ResourceApplyAdam")
 class ApplyAdam(_Update):
     signature = (
         "var: &T, m: &T, v: &T, beta1_power: T, beta2_power: T, lr: T, beta1: T, beta2: T, "
         "epsilon: T, grad: T -> &T"
     )
+    attributes = {"use_locking": False, "use_nesterov": OneOf(False)}
 
     def rule(
         self,

@@ -2,14 +2,14 @@
 
 A variable, its Identity and an assignment's output are aliases: each is read when its consumer
 runs. Writes to a variable are numbered in creation order, and a consumer sees the last one among
-its ancestors.
+its ancestors. A resource variable's handle is an alias too, and ReadVariableOp a consumer like any.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tensorlet.graph import signature
+from tensorlet.graph import missing, signature
 from tensorlet.graph.operation import ControlOp, HandleOp, LoweredOp, Operation, VariableOp
 from tensorlet.graph.tensor import Tensor
 
@@ -63,6 +63,7 @@ def make_nodes(
 ) -> tuple[list[Node], list[Key]]:
     """The nodes to run, in a valid order, and where to find each fetched tensor afterwards."""
     ops = ancestors(fetches, fed)
+    missing.check_runnable(ops)
     resolver = _Resolver(ops, fed)
     nodes = [resolver.add(op) for op in sorted(ops, key=lambda op: op.number)]
     final = {variable: len(writers) for variable, writers in resolver.writers.items()}

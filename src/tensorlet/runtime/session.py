@@ -106,6 +106,10 @@ class Session:
         self._requests.clear()
         self._plans.clear()
 
+    @property
+    def graph_def(self) -> Any:
+        return self.graph.as_graph_def()
+
     def make_callable(self, fetches: Any, feed_list: Sequence[Any] = ()) -> Callable[..., Any]:
         return lambda *values: self.run(fetches, dict(zip(feed_list or (), values, strict=True)))
 

@@ -42,6 +42,7 @@ class VariableScope:
     original_name_scope: str = ""
     dtype: Any = dtypes.float32
     constraint: Any = None
+    use_resource: bool | None = None
 
     def reuse_variables(self) -> None:
         self.reuse = True
@@ -57,6 +58,9 @@ class VariableScope:
 
     def set_dtype(self, dtype: Any) -> None:
         self.dtype = dtype
+
+    def set_use_resource(self, use_resource: bool | None) -> None:
+        self.use_resource = use_resource
 
     def get_collection(self, name: str) -> list[Any]:
         return get_collection(name, self.name + "/")
@@ -79,7 +83,6 @@ class _Store(threading.local):
 
     def __init__(self, variables: dict[str, Variable]) -> None:
         self.variables = variables
-        self.scope = VariableScope(reuse=False)
         self.opened: Counter[str] = Counter()
 
 
@@ -91,8 +94,15 @@ def _store() -> _Store:
     return kept[0]
 
 
+def shared_variables() -> dict[str, Variable]:
+    """What `get_variable` has made in the default graph, by name."""
+    return _store().variables
+
+
 def get_variable_scope() -> VariableScope:
-    return _store().scope
+    scopes = get_default_graph().scopes
+    scopes.variable_scope = scopes.variable_scope or VariableScope(reuse=False)
+    return scopes.variable_scope
 
 
 @contextmanager
@@ -111,7 +121,7 @@ def variable_scope(
     constraint: Any = None,
     auxiliary_name_scope: bool = True,
 ) -> Iterator[VariableScope]:
-    errors.reject("variable_scope", partitioner=partitioner, use_resource=use_resource)
+    errors.reject("variable_scope", partitioner=partitioner)
     target = default_name if name_or_scope is None else name_or_scope
     if not isinstance(target, str | VariableScope):
         raise TypeError("variable_scope needs a name, a VariableScope or a default_name.")
@@ -136,6 +146,7 @@ def variable_scope(
         scope.regularizer = _given(regularizer, scope.regularizer)
         scope.dtype = _given(dtype, scope.dtype)
         scope.constraint = _given(constraint, scope.constraint)
+        scope.use_resource = _given(use_resource, scope.use_resource)
         scope.custom_getter = _chained(custom_getter, scope.custom_getter)
         with _current(scope, is_reentered=not isinstance(target, str)):
             yield scope
@@ -163,14 +174,14 @@ def _chained(inner: Any, outer: Any) -> Any:
 @contextmanager
 def _current(scope: VariableScope, is_reentered: bool) -> Iterator[None]:
     """Default names used inside are freed afterwards, so a second visit makes the same ones."""
-    store = _store()
+    store, scopes = _store(), get_default_graph().scopes
     store.opened[scope.name] += 1
-    outer, before = store.scope, store.opened.copy()
-    store.scope = scope
+    outer, before = get_variable_scope(), store.opened.copy()
+    scopes.variable_scope = scope
     try:
         yield
     finally:
-        store.scope = outer
+        scopes.variable_scope = outer
         if is_reentered:
             store.opened = before
         else:

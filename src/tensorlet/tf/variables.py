@@ -1,21 +1,25 @@
 """`tf.Variable`, and the functions on a graph's collections of variables."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
+from tensorlet.formats import messages
 from tensorlet.graph import dtypes, errors, shapes
 from tensorlet.graph.convert import convert_to_tensor, register_conversion
 from tensorlet.graph.dtypes import DType
-from tensorlet.graph.graph import GraphKeys, session_for
+from tensorlet.graph.graph import GraphKeys, get_default_graph, session_for
+from tensorlet.graph.missing import MissingOp
 from tensorlet.graph.operation import Operation, VariableOp
-from tensorlet.graph.scopes import device, get_collection, graph_of, name_scope
+from tensorlet.graph.scopes import device, get_collection, graph_of, name_scope, with_scope
 from tensorlet.graph.tensor import IndexedSlices, Operand, Tensor
 from tensorlet.graph.tensor_shape import as_static_shape
-from tensorlet.ops import arithmetic, gathering, joining, shaping, sources, state
+from tensorlet.ops import arithmetic, gathering, guards, joining, resources, sources, state
 
 __all__ = [
     "Variable",
     "all_variables",
+    "disable_resource_variables",
+    "enable_resource_variables",
     "global_variables",
     "global_variables_initializer",
     "initialize_all_variables",
@@ -26,13 +30,47 @@ __all__ = [
     "model_variables",
     "moving_average_variables",
     "report_uninitialized_variables",
+    "resource_variables_enabled",
     "trainable_variables",
     "variables_initializer",
 ]
 
+_resources_by_default = False
+
+
+def enable_resource_variables() -> None:
+    global _resources_by_default
+    _resources_by_default = True
+
+
+def disable_resource_variables() -> None:
+    global _resources_by_default
+    _resources_by_default = False
+
+
+def resource_variables_enabled() -> bool:
+    return _resources_by_default
+
+
+def _uses_resources(use_resource: bool | None) -> bool:
+    """Whether a new variable with this argument is a resource variable."""
+    if use_resource is None:
+        use_resource = getattr(get_default_graph().scopes.variable_scope, "use_resource", None)
+    return _resources_by_default if use_resource is None else use_resource
+
 
 class Variable(Operand):
-    """A ref variable: whatever uses it reads it at the moment when that user runs."""
+    """Whatever uses a ref variable reads it at the moment when that user runs.
+
+    A resource variable has a `handle`, and each use of it makes an op that takes a snapshot.
+    """
+
+    op: VariableOp
+    initializer: Operation
+    initial_value: Any
+    _read: Tensor
+    # Which part of a partitioned variable an imported one is. It is only kept for export.
+    _slice_info: messages.Message = None
 
     def __init__(
         self,
@@ -52,13 +90,17 @@ class Variable(Operand):
         aggregation: Any = None,
         shape: Any = None,
     ) -> None:
-        errors.reject("Variable", variable_def=variable_def, use_resource=use_resource)
+        self.constraint = constraint
+        if variable_def is not None:
+            if initial_value is not None:
+                raise ValueError("variable_def and initial_value are mutually exclusive.")
+            self._adopt(variable_def, import_scope)
+            return
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
         if constraint is not None and not callable(constraint):
             raise ValueError("The `constraint` argument must be a callable.")
         self.trainable = trainable is None or bool(trainable)
-        self.constraint = constraint
         keys = _collection_keys(collections, self.trainable)
         graph = graph_of([initial_value])
         with (
@@ -71,16 +113,70 @@ class Variable(Operand):
                 if not shapes.is_known(value.static_shape):
                     raise ValueError(f"initial_value must have a shape specified: {value}")
                 shape = value.static_shape
-            self.op = state.VariableV2.build(
-                name=scope, shape=as_static_shape(shape), dtype=value.dtype.base_dtype
-            )
-            graph.node_count += _guard_nodes(value)
-            self.initializer = self.op.initializer = state.assign(self, value, validate_shape).op
-            self._read = self.read_value()
+            attrs = {"shape": as_static_shape(shape), "dtype": value.dtype.base_dtype}
+            if _uses_resources(use_resource):
+                self.op = resources.VarHandleOp.build(name=scope, shared_name=scope[:-1], **attrs)
+                self.handle = self.op.outputs[0]
+                graph.node_count += 1  # TensorFlow makes a node that asks if it is initialized
+                self.initializer = state.Assign.build(self, guards.guarded(value), name="Assign")
+                self._read = resources.read(self.handle, "Read/ReadVariableOp")
+            else:
+                self.op = state.VariableV2.build(name=scope, **attrs)
+                self.initializer = state.assign(self, guards.guarded(value), validate_shape).op
+                self._read = self.read_value()
+            self.op.initializer = self.initializer
         graph.add_to_collections(keys, self)
 
+    def _adopt(self, proto: messages.Message, scope: str | None) -> None:
+        """Stands for ops that have been imported."""
+        graph = get_default_graph()
+        op = graph.get_tensor_by_name(with_scope(proto.variable_name, scope)).op
+        initializer = graph.get_operation_by_name(with_scope(proto.initializer_name, scope))
+        # One of an element type that we lack fails only the runs that need it.
+        if not isinstance(op, VariableOp | MissingOp):
+            raise ValueError(f"'{op.name}' is listed as a variable, but is a {op.type}.")
+        self.op, self.trainable = cast(VariableOp, op), proto.trainable
+        self.initializer = self.op.initializer = initializer
+        self._read = graph.get_tensor_by_name(with_scope(proto.snapshot_name, scope))
+        initial = proto.initial_value_name
+        self.initial_value = (
+            graph.get_tensor_by_name(with_scope(initial, scope)) if initial else None
+        )
+        if proto.HasField("save_slice_info_def"):
+            self._slice_info = proto.save_slice_info_def
+        if op.type == "VarHandleOp":
+            self.handle = op.outputs[0]
+
+    @staticmethod
+    def from_proto(variable_def: messages.Message, import_scope: str | None = None) -> "Variable":
+        return Variable(variable_def=variable_def, import_scope=import_scope)
+
+    def to_proto(self, export_scope: str | None = None) -> messages.Message:
+        errors.reject("Variable.to_proto", export_scope=export_scope)
+        parts = {
+            "variable_name": self,
+            "initializer_name": self.initializer,
+            "snapshot_name": self._read,
+            "initial_value_name": self.initial_value,
+        }
+        names = {field: x.name for field, x in parts.items() if x is not None}
+        return messages.VariableDef(
+            **names,
+            is_resource=self._is_resource,
+            trainable=self.trainable,
+            save_slice_info_def=self._slice_info,
+        )
+
+    @property
+    def _is_resource(self) -> bool:
+        return hasattr(self, "handle")
+
     def as_graph_element(self) -> Tensor:
-        return self.op.outputs[0]
+        return self._read if self._is_resource else self.op.outputs[0]
+
+    @property
+    def name(self) -> str:
+        return self.op.outputs[0].name
 
     @property
     def dtype(self) -> DType:
@@ -91,20 +187,27 @@ class Variable(Operand):
         self._read.set_shape(shape)
 
     def value(self) -> Tensor:
-        return self._read
+        return resources.read(self.handle) if self._is_resource else self._read
 
     def read_value(self) -> Tensor:
         """Unlike `value`, this is a new op, which obeys the enclosing control dependencies."""
+        if self._is_resource:
+            return sources.identity(resources.read(self.handle, "Read/ReadVariableOp"))
         return sources.identity(self.as_graph_element(), name="read")
 
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        if self._is_resource:
+            return resources.gather(self.handle, indices, name)
+        return gathering.gather(self, indices, name=name)
+
     def initialized_value(self) -> Tensor:
-        return state.initialized_value(self.as_graph_element(), self.initial_value)
+        return guards.initialized_value(self.op)
 
     def eval(self, session: Any = None) -> Any:
         return self.as_graph_element().eval(session=session)
 
     def load(self, value: Any, session: Any = None) -> None:
-        session_for(self.graph, session).run(self.initializer, {self.initial_value: value})
+        session_for(self.graph, session).run(self.initializer, {self.initializer.inputs[1]: value})
 
     def assign(
         self, value: Any, use_locking: bool = False, name: Any = None, read_value: bool = True
@@ -164,27 +267,6 @@ def _initial_tensor(value: Any, dtype: Any) -> Tensor:
         return convert_to_tensor(value, dtype, "initial_value")
     with name_scope("Initializer"):
         return convert_to_tensor(value(), dtype, "initial_value")
-
-
-def _guard_nodes(initial_value: Tensor) -> int:
-    """How many nodes TensorFlow adds so that an initial value can read other variables.
-
-    It puts a conditional around each of those, and copies the ops that follow.
-    """
-    ancestors: set[Operation] = set()
-    pending = [initial_value.op]
-    while pending:
-        op = pending.pop()
-        if op not in ancestors and not isinstance(op, state.IsVariableInitialized):
-            ancestors.add(op)
-            pending += [tensor.op for tensor in op.inputs]
-    added: dict[Operation, int] = {}
-    for op in sorted(ancestors, key=lambda op: op.number):
-        if isinstance(op, VariableOp):
-            added[op] = state.InitializedValue.NODES
-        elif any(tensor.op in added for tensor in op.inputs):
-            added[op] = 3 if isinstance(op, state.InitializedValue) else 1
-    return sum(added.values())
 
 
 def _rows(delta: IndexedSlices) -> tuple[Tensor, Tensor]:

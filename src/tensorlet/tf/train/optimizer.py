@@ -15,7 +15,7 @@ from ..variables import Variable, trainable_variables
 
 
 class Optimizer:
-    # A gradient always reads variables as they were before the updates, so gates change nothing.
+    # Every gradient is computed before any update, so gates change nothing.
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
 
     # False if `_apply_sparse` can take an index more than once.
@@ -97,29 +97,38 @@ class Optimizer:
                 result = self._finish(updates, scope)
             else:
                 with control_dependencies([self._finish(updates, "update")]):
-                    result = state.assign_add(global_step, 1, name=scope).op
+                    result = state.AssignAdd.build(global_step, 1, name=scope)
         train_ops = get_collection_ref(GraphKeys.TRAIN_OP)
         if result not in train_ops:
             train_ops.append(result)
         return result
 
     def _update_all(self, pairs: list[tuple[Any, Variable]]) -> list[Operation]:
-        sums = {
-            grad: _with_unique_rows(grad)
-            for grad, _ in pairs
+        grads = [
+            _with_unique_rows(grad)
             if isinstance(grad, IndexedSlices) and self._needs_unique_rows
-        }
+            else grad
+            for grad, _ in pairs
+        ]
         # Finding unique rows splits the plan. With every update after that, one program holds them
-        # all, and an interrupt cannot come between two of them.
-        with control_dependencies(sums.values()):
-            return [self._update(sums.get(grad, grad), var) for grad, var in pairs]
+        # all, and an interrupt cannot come between two of them. And once exported, no gradient
+        # reads a variable that TensorFlow is already updating. A gradient may be fed, so its own op
+        # is not waited for.
+        ready = [sources.identity(getattr(grad, "values", grad)) for grad in grads]
+        with control_dependencies([sources.group(ready, name="gradients_ready")]):
+            return [self._update(grad, var) for grad, (_, var) in zip(grads, pairs, strict=True)]
 
     def _update(self, grad: Any, var: Variable) -> Operation:
         is_sparse = isinstance(grad, IndexedSlices)
         if is_sparse and var.constraint is not None:
             raise RuntimeError(f"{var.name} has a constraint, so its gradient cannot be sparse.")
         with name_scope(f"update_{var.op.name}"):
-            update = self._apply_sparse(grad, var) if is_sparse else self._apply_dense(grad, var)
+            if not hasattr(var, "handle"):
+                update = (self._apply_sparse if is_sparse else self._apply_dense)(grad, var)
+            elif is_sparse:
+                update = self._resource_apply_sparse(grad.values, var, grad.indices)
+            else:
+                update = self._resource_apply_dense(grad, var)
             if var.constraint is None:
                 return update
             with control_dependencies([update]):
@@ -147,6 +156,12 @@ class Optimizer:
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Operation:
         raise NotImplementedError(f"{type(self).__name__} has no rule for sparse gradients.")
+
+    def _resource_apply_dense(self, grad: Tensor, var: Variable) -> Operation:
+        return self._apply_dense(grad, var)
+
+    def _resource_apply_sparse(self, grad: Tensor, var: Variable, indices: Tensor) -> Operation:
+        return self._apply_sparse(IndexedSlices(grad, indices), var)
 
     def _finish(self, update_ops: list[Operation], name_scope: str) -> Operation:
         return sources.group(*update_ops, name=name_scope)
@@ -177,6 +192,7 @@ class Optimizer:
                     initializer=val,
                     trainable=False,
                     validate_shape=var.shape.is_fully_defined(),
+                    use_resource=hasattr(var, "handle"),
                 )
         return slots[var]
 
@@ -185,7 +201,12 @@ class Optimizer:
     ) -> Variable:
         key = name, colocate_with.graph
         if key not in self._non_slots:
-            self._non_slots[key] = Variable(initial_value, trainable=False, name=name)
+            self._non_slots[key] = Variable(
+                initial_value,
+                trainable=False,
+                name=name,
+                use_resource=hasattr(colocate_with, "handle"),
+            )
         return self._non_slots[key]
 
     def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Any:

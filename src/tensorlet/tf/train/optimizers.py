@@ -50,7 +50,7 @@ class GradientDescentOptimizer(Optimizer):
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Operation:
         [rate] = _like(var, self._learning_rate_tensor)
-        return state.scatter_sub(var, grad.indices, grad.values * rate).op
+        return state.ScatterSub.build(var, grad.indices, grad.values * rate)
 
 
 class MomentumOptimizer(Optimizer):

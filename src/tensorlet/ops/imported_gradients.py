@@ -1,0 +1,202 @@
+"""The op types that TensorFlow's gradients are made of, and ours are not."""
+
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from tensorlet import ir
+from tensorlet.graph import dtypes, shapes
+from tensorlet.graph.operation import HostOp, LoweredOp, Resources
+from tensorlet.graph.shapes import StaticShape
+from tensorlet.graph.tensor import Tensor
+
+from . import activations, elementwise, filling, sources
+from .embedding import Stitching
+from .sizes import known_axis, size_vector, spliced
+
+
+class _TimesSlope(LoweredOp):
+    """A gradient, times the slope of a function at an input or an output of that function."""
+
+    signature = "gradients: T, features: T -> T"
+    allowed = {"T": dtypes.FLOATS}
+    gradient_position = 0
+
+    def infer(self) -> StaticShape:
+        return shapes.merge(*(x.static_shape for x in self.inputs))
+
+    def change_of_slope(self, x: Tensor) -> Any:
+        """The slope's derivative by the other input."""
+        return filling.zeros_like(x)
+
+    def gradient(self, grad: Tensor) -> list[Tensor]:
+        step = -1 if self.gradient_position else 1
+        first, x = self.inputs[::step]
+        again = self.apply(*(grad, x)[::step], **self.attrs)
+        return [again, grad * first * self.change_of_slope(x)][::step]
+
+
+class ReluGrad(_TimesSlope):
+    def lower(self, grad: ir.Value, x: ir.Value) -> ir.Value:
+        return grad * ir.cast(x > 0, grad.dtype)
+
+
+class Relu6Grad(_TimesSlope):
+    def lower(self, grad: ir.Value, x: ir.Value) -> ir.Value:
+        return grad * ir.cast((x > 0) & (x < 6), grad.dtype)
+
+
+class LeakyReluGrad(_TimesSlope):
+    attributes = activations.LeakyRelu.attributes
+
+    def lower(self, grad: ir.Value, x: ir.Value) -> ir.Value:
+        return ir.select(x > 0, grad, grad * self.attrs["alpha"])
+
+
+class EluGrad(_TimesSlope):
+    def lower(self, grad: ir.Value, y: ir.Value) -> ir.Value:
+        return ir.select(y < 0, grad * (y + 1), grad)
+
+    def change_of_slope(self, y: Tensor) -> Tensor:
+        return elementwise.cast(y < 0, y.dtype)
+
+
+class SeluGrad(EluGrad):
+    def lower(self, grad: ir.Value, y: ir.Value) -> ir.Value:
+        return ir.select(y < 0, grad * (y + activations.SELU_DEPTH), grad * activations.SELU_SLOPE)
+
+
+class SoftplusGrad(_TimesSlope):
+    def lower(self, grad: ir.Value, x: ir.Value) -> ir.Value:
+        return grad / (1 + ir.exp(-x))
+
+    def change_of_slope(self, x: Tensor) -> Tensor:
+        return elementwise.sigmoid(x) * elementwise.sigmoid(-x)
+
+
+class SoftsignGrad(_TimesSlope):
+    def lower(self, grad: ir.Value, x: ir.Value) -> ir.Value:
+        return grad / ((1 + abs(x)) * (1 + abs(x)))
+
+    def change_of_slope(self, x: Tensor) -> Tensor:
+        return -2 * elementwise.sign(x) / (1 + abs(x)) ** 3
+
+
+class _FromOutput(_TimesSlope):
+    signature = "y: T, dy: T -> T"
+    gradient_position = 1
+
+
+class TanhGrad(_FromOutput):
+    def lower(self, y: ir.Value, grad: ir.Value) -> ir.Value:
+        return grad * (1 - y * y)
+
+    def change_of_slope(self, y: Tensor) -> Tensor:
+        return -2 * y
+
+
+class SigmoidGrad(_FromOutput):
+    def lower(self, y: ir.Value, grad: ir.Value) -> ir.Value:
+        return grad * y * (1 - y)
+
+    def change_of_slope(self, y: Tensor) -> Tensor:
+        return 1 - 2 * y
+
+
+class SqrtGrad(_FromOutput):
+    def lower(self, y: ir.Value, grad: ir.Value) -> ir.Value:
+        return 0.5 * grad / y
+
+    def change_of_slope(self, y: Tensor) -> Tensor:
+        return -0.5 / elementwise.square(y)
+
+
+class RsqrtGrad(_FromOutput):
+    def lower(self, y: ir.Value, grad: ir.Value) -> ir.Value:
+        return -0.5 * (grad * y) * (y * y)
+
+    def change_of_slope(self, y: Tensor) -> Tensor:
+        return -1.5 * elementwise.square(y)
+
+
+class ReciprocalGrad(_FromOutput):
+    def lower(self, y: ir.Value, grad: ir.Value) -> ir.Value:
+        return -grad * (y * y)
+
+    def change_of_slope(self, y: Tensor) -> Tensor:
+        return -2 * y
+
+
+class InvGrad(ReciprocalGrad):
+    """The name in TensorFlow 0.x."""
+
+
+class PreventGradient(sources.Identity):
+    attributes = {"message": ""}
+
+    def gradient(self, grad: Any) -> Any:
+        raise LookupError(f"Gradient explicitly disabled. Reason: {self.attrs['message']}")
+
+
+class ConcatOffset(LoweredOp):
+    """Where each of several tensors, with these shapes, starts in their concatenation."""
+
+    signature = "concat_dim: int32, shape: [int32] -> [int32]"
+
+    def infer(self) -> list[StaticShape]:
+        return [x.static_shape for x in self.inputs[1:]]
+
+    def lower(self, concat_dim: ir.Value, *vectors: ir.Value) -> list[ir.Value]:
+        rank = int(vectors[0].size)
+        axis = known_axis(concat_dim, rank)
+        starts = accumulate((size_vector(x, rank)[axis] for x in vectors[:-1]), initial=0)
+        return [ir.vector(spliced([0] * rank, axis, start), np.int32) for start in starts]
+
+
+class DynamicStitch(Stitching, LoweredOp):
+    """The gradients of reductions make shapes with this, so the indices are taken as constants."""
+
+    def lower(self, *inputs: ir.Value) -> ir.Value:
+        pairs = list(zip(*self.halves(inputs), strict=True))
+        indices = np.concatenate([ir.known_array(index).ravel() for index, _ in pairs])
+        if (indices < 0).any():
+            raise ValueError("An index is negative")
+        pieces = [ir.reshape(x, (index.size, *x.shape[index.rank :])) for index, x in pairs]
+        # A row of zeros at the end serves the places that no index names.
+        pieces.append(ir.zeros((1, *pieces[0].shape[1:]), pieces[0].dtype))
+        origins = np.full(indices.max(initial=-1) + 1, len(indices))
+        origins[indices] = np.arange(len(indices))
+        return ir.gather(ir.concat(pieces, 0), ir.constant(origins))
+
+
+class ListDiff(HostOp):
+    signature = "x: T, y: T -> T, out_idx"
+    allowed = {"out_idx": dtypes.INDICES}
+    attributes = {"out_idx": dtypes.int32}
+
+    def infer(self) -> list[StaticShape]:
+        return [(None,), (None,)]
+
+    def compute(self, resources: Resources, x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+        shapes.merge((None,), (None,) * x.ndim, (None,) * y.ndim)
+        positions = np.flatnonzero(~np.isin(x, y))
+        return [x[positions], positions]
+
+
+class Cumprod(HostOp):
+    signature = "x: T, axis: Tidx -> T"
+    allowed = {"T": dtypes.NUMBERS, "Tidx": dtypes.INDICES}
+    attributes = {"exclusive": False, "reverse": False}
+
+    def infer(self) -> StaticShape:
+        return self.inputs[0].static_shape
+
+    def compute(self, resources: Resources, x: np.ndarray, axis: np.ndarray) -> list[np.ndarray]:
+        position = shapes.positive_axis(axis.item(), x.ndim)
+        step = -1 if self.attrs["reverse"] else 1
+        rows = np.moveaxis(x, position, 0)[::step]
+        if self.attrs["exclusive"]:
+            rows = np.concatenate([np.ones_like(rows[:1]), rows[:-1]])
+        with np.errstate(all="ignore"):
+            return [np.moveaxis(np.cumprod(rows, 0)[::step], 0, position)]
