@@ -2,4 +2,4 @@
 
 from .._namespace import missing_names as _missing_names
 
-__getattr__ = _missing_names(__name__, ["framework", "layers"])
+__getattr__ = _missing_names(__name__, ["framework", "layers", "util"])

@@ -2,6 +2,7 @@
 
 from tensorlet.ops.examples import *
 from tensorlet.ops.files import matching_files, read_file
+from tensorlet.ops.graph_files import write_graph
 from tensorlet.ops.parsing import decode_csv, decode_raw
 
 from .._namespace import missing_names as _missing_names

@@ -9,10 +9,12 @@ from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from tensorlet.formats import messages
 from tensorlet.graph import errors
-from tensorlet.graph.graph import GraphKeys, get_default_session
+from tensorlet.graph.graph import GraphKeys, get_default_graph, get_default_session
 from tensorlet.graph.operation import Operation
-from tensorlet.graph.scopes import add_to_collection
+from tensorlet.graph.scopes import add_to_collection, with_scope
+from tensorlet.ops.queues import QueueBase
 from tensorlet.ops.waiting import RunnerThread
 from tensorlet.runtime.session import Session
 
@@ -35,7 +37,10 @@ class QueueRunner:
         queue_runner_def: Any = None,
         import_scope: str | None = None,
     ) -> None:
-        errors.reject("QueueRunner", queue_runner_def=queue_runner_def, import_scope=import_scope)
+        if queue_runner_def is not None:
+            queue, enqueue_ops, close_op, cancel_op, queue_closed_exception_types = _imported(
+                queue_runner_def, import_scope
+            )
         if not queue or not enqueue_ops:
             raise ValueError("A QueueRunner needs a queue and enqueue_ops.")
         ends = queue_closed_exception_types
@@ -55,6 +60,20 @@ class QueueRunner:
     @property
     def name(self) -> str:
         return self.queue.name
+
+    @staticmethod
+    def from_proto(queue_runner_def: Any, import_scope: str | None = None) -> "QueueRunner":
+        return QueueRunner(queue_runner_def=queue_runner_def, import_scope=import_scope)
+
+    def to_proto(self, export_scope: str | None = None) -> messages.Message:
+        errors.reject("QueueRunner.to_proto", export_scope=export_scope)
+        return messages.QueueRunnerDef(
+            queue_name=self.name,
+            enqueue_op_name=[op.name for op in self.enqueue_ops],
+            close_op_name=self.close_op.name,
+            cancel_op_name=self.cancel_op.name,
+            queue_closed_exception_types=[x.error_code for x in self.queue_closed_exception_types],
+        )
 
     def create_threads(
         self,
@@ -123,6 +142,19 @@ class QueueRunner:
     def _cancel_on_stop(self, sess: Session, coord: Coordinator) -> None:
         coord.wait_for_stop()
         _close(sess, self.cancel_op)
+
+
+def _imported(proto: messages.Message, scope: str | None) -> tuple[Any, ...]:
+    """The first five arguments of QueueRunner."""
+
+    def find(name: str) -> Any:
+        return get_default_graph().as_graph_element(with_scope(name, scope))
+
+    queue = QueueBase([], None, None, find(f"{proto.queue_name}:0"))
+    codes = proto.queue_closed_exception_types
+    ends = tuple(kind for kind in errors.OpError.__subclasses__() if kind.error_code in codes)
+    closers = find(proto.close_op_name), find(proto.cancel_op_name)
+    return queue, list(map(find, proto.enqueue_op_name)), *closers, ends or None
 
 
 def _close(sess: Session, op: Operation) -> None:

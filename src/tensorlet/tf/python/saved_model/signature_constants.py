@@ -1,0 +1,3 @@
+"""The internal name of `tf.saved_model.signature_constants`."""
+
+from tensorlet.tf.saved_model.signature_constants import *
