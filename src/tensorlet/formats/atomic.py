@@ -31,3 +31,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         if isinstance(error, OSError) and error.filename == draft:
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
+
+
+def sync_folder_of(path: str) -> None:
+    """Makes the renames beside `path` outlast a power cut, on systems that can be asked to."""
+    with suppress(OSError):
+        folder = os.open(os.path.dirname(path) or os.curdir, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -78,13 +78,18 @@ def array_shape(proto: messages.Message) -> tuple[int, ...]:
 
 def to_proto(array: np.ndarray) -> messages.Message:
     """As in TensorFlow, a single number is listed, and more are packed as bytes."""
-    number = type_number(array.dtype)
-    proto = messages.TensorProto(dtype=number, tensor_shape=shape_proto(array.shape))
+    shape = shape_proto(array.shape)
+    proto = messages.TensorProto(dtype=type_number(array.dtype), tensor_shape=shape)
     if array.size > 1 and array.dtype.kind != "O":
         proto.tensor_content = array.tobytes()
     else:
-        getattr(proto, _TYPES[number][1]).extend(array.ravel().view(_listed(array.dtype)).tolist())
+        list_values(proto, array)
     return proto
+
+
+def list_values(proto: messages.Message, array: np.ndarray) -> None:
+    field = getattr(proto, _TYPES[type_number(array.dtype)][1])
+    field.extend(array.ravel().view(_listed(array.dtype)).tolist())
 
 
 def listed_values(proto: messages.Message, number: int) -> np.ndarray:

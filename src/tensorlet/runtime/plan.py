@@ -7,41 +7,19 @@ from typing import Any
 import numpy as np
 
 from tensorlet.backends import choice, settings
-from tensorlet.graph import errors
 from tensorlet.graph.operation import HandleOp, HostOp, LoweredOp, Operation
+from tensorlet.graph.streaming import BorrowingOp, LoadingOp
 from tensorlet.graph.tensor import Tensor
+from tensorlet.ops.state import Assign
 
+from .host import BorrowingStep, HostStep, LoadingStep, skip_copies
 from .nodes import Key, Node, Version, make_nodes
 from .segment import Segment
 from .store import Store
 
 # Stages take turns by kind, so that as few as possible are needed. Strings and half floats are kept
 # apart, since only the interpreter has them.
-_HOST, _INTERPRETED, _COMPILED = _KINDS = range(3)
-
-
-class HostStep:
-    def __init__(self, node: Node, fed: Sequence[Tensor], store: Store) -> None:
-        assert isinstance(node.op, HostOp)
-        self._op = node.op
-        self._inputs = node.inputs
-        self._fed = fed
-        self._store = store
-
-    def __str__(self) -> str:
-        return f"host op {self._op.name}"
-
-    def run(self, values: dict[Key, np.ndarray]) -> None:
-        try:
-            results = self._op.compute(self._store, *[values[key] for key in self._inputs])
-        except errors.OpError as error:
-            error.op = error.op or self._op
-            raise
-        except ValueError as error:
-            raise errors.InvalidArgumentError(None, self._op, str(error)) from None
-        for tensor, result in zip(self._op.outputs, results, strict=True):
-            if tensor not in self._fed:
-                values[tensor] = np.asarray(result, tensor.dtype.numpy, order="C")
+_HOST, _LOADING, _INTERPRETED, _COMPILED = _KINDS = range(4)
 
 
 class Plan:
@@ -55,11 +33,12 @@ class Plan:
         """`fetches` holds nothing twice."""
         self.feeds = feeds
         nodes, self._fetched = make_nodes(fetches, set(feeds))
+        skip_copies(nodes, self._fetched, feeds)
         self._constants: dict[Key, np.ndarray] = {
             node.op.outputs[0]: value for node in nodes if (value := _constant(node)) is not None
         }
-        stages = _stages(nodes, self._constants)
-        self._steps: list[Segment | HostStep] = []
+        stages = _stages(nodes, self._constants, feeds)
+        self._steps: list[Segment | HostStep | LoadingStep] = []
         # Set if one program does everything, so that its native code can serve a run by itself.
         self.only_segment: Segment | None = None
         handles = [node for node in nodes if isinstance(node.op, HandleOp)]
@@ -94,11 +73,9 @@ class Plan:
         copied = _copied_versions(stages)
         wanted: set[Key] = set(self._fetched)
         for stage in reversed(stages):
-            if isinstance(stage[0].op, HostOp):
-                self._steps.append(HostStep(stage[0], self.feeds, store))
-                wanted.update(stage[0].inputs)
-                continue
+            first = stage[0]
             made = dict.fromkeys(k for node in stage for k in node.outputs if k not in self.feeds)
+            results = [key for key in made if key in wanted]
             arguments = dict.fromkeys(
                 key
                 for node in stage
@@ -107,9 +84,20 @@ class Plan:
                 and key not in self._constants
                 and (key in copied or not isinstance(key, Version))
             )
-            results = [key for key in made if key in wanted]
-            self._steps.append(Segment(stage, [*arguments], results, self.feeds, store, backend))
-            wanted.update(arguments)
+            step: Segment | HostStep | LoadingStep
+            if isinstance(first.op, LoadingOp):
+                step = LoadingStep(stage, results, store)
+                wanted.update(step.arguments)
+            elif isinstance(first.op, BorrowingOp):
+                step = BorrowingStep(first, self.feeds, store)
+                wanted.update(arguments)
+            elif isinstance(first.op, HostOp):
+                step = HostStep(first, self.feeds, store)
+                wanted.update(first.inputs)
+            else:
+                step = Segment(stage, [*arguments], results, self.feeds, store, backend)
+                wanted.update(arguments)
+            self._steps.append(step)
         initial = [key for key in wanted if isinstance(key, Version) and key.writes == 0]
         if initial:
             initial.sort(key=lambda key: key.variable.number)
@@ -132,19 +120,34 @@ def _constant(node: Node) -> np.ndarray | None:
 
 def _kind(node: Node) -> int:
     if isinstance(node.op, HostOp):
-        return _HOST
-    tensors = (*node.op.inputs, *node.op.outputs)
-    return _COMPILED if all(choice.is_compilable(x.dtype.numpy) for x in tensors) else _INTERPRETED
+        return _LOADING if isinstance(node.op, LoadingOp) else _HOST
+    keys = (*node.inputs, *node.op.outputs)
+    types = [x.variable.attrs["dtype"] if isinstance(x, Version) else x.dtype for x in keys]
+    return _COMPILED if all(choice.is_compilable(x.numpy) for x in types) else _INTERPRETED
 
 
-def _stages(nodes: Sequence[Node], constants: dict[Key, np.ndarray]) -> list[list[Node]]:
+def _is_first_assignment(node: Node) -> bool:
+    """Whether it is the run's first write to a variable, and copies no other variable."""
+    is_plain = isinstance(node.op, Assign) and isinstance(node.inputs[1], Tensor)
+    return is_plain and node.overwritten[0].writes == 0
+
+
+def _stages(
+    nodes: Sequence[Node], constants: dict[Key, np.ndarray], fed: Sequence[Tensor]
+) -> list[list[Node]]:
     """Groups the nodes that compute something. A host op is a stage by itself."""
     levels: dict[Node, int] = {}
+    loaded: dict[Key, int] = {}  # the level at which a loading stage gives each value
     busy = []
     for node in nodes:
         level = max((levels[earlier] for earlier in node.after), default=0)
         if not node.is_idle and not (node.op.outputs and node.op.outputs[0] in constants):
-            level += (_kind(node) - level) % len(_KINDS)
+            if not (_is_first_assignment(node) and loaded.get(node.inputs[1]) == level):
+                # A loading stage can make no other use of what it gives.
+                level += any(loaded.get(key) == level for key in node.inputs)
+                level += (_kind(node) - level) % len(_KINDS)
+            if level % len(_KINDS) == _LOADING:
+                loaded.update((key, level) for key in node.outputs if key not in fed)
             busy.append(node)
         levels[node] = level
     stages = []

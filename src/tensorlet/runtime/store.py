@@ -1,5 +1,6 @@
 """What one session keeps between runs: its variables, and the resources of host ops."""
 
+import math
 import threading
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
@@ -29,16 +30,23 @@ class Store:
         self._is_closed = False
         self._lock = threading.RLock()
 
-    def array(self, variable: Operation, reader: Reader) -> np.ndarray | None:
+    def array(self, variable: Operation, reader: Reader | None = None) -> np.ndarray | None:
         """The variable's own memory, or None. It stays valid until `reader` is told to forget."""
         with self._lock:
-            self._readers.setdefault(variable, WeakSet()).add(reader)
+            if reader is not None:
+                self._readers.setdefault(variable, WeakSet()).add(reader)
             return self._arrays.get(variable)
 
     def replace(self, variable: Operation, value: np.ndarray) -> None:
         """Gives a variable its first value, or one of another shape."""
+        array = aligned_empty(value.shape, value.dtype)
+        array[...] = value
+        self.adopt(variable, array)
+
+    def adopt(self, variable: Operation, array: np.ndarray) -> None:
+        """As `replace`, without a copy. The array comes from `aligned_empty`."""
         with self._lock:
-            self._arrays[variable] = _aligned_copy(value)
+            self._arrays[variable] = array
             readers = list(self._readers.pop(variable, ()))
         for reader in readers:
             reader.forget()
@@ -66,12 +74,11 @@ class Store:
                 resource.close()
 
 
-def _aligned_copy(value: np.ndarray) -> np.ndarray:
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """Vector loads that straddle cache lines take twice as long."""
-    if value.dtype.kind == "O":
-        return value.copy()
-    raw = np.empty(value.nbytes + _ALIGNMENT, np.uint8)
+    if dtype.kind == "O":
+        return np.empty(shape, dtype)
+    size = math.prod(shape) * dtype.itemsize
+    raw = np.empty(size + _ALIGNMENT, np.uint8)
     start = -raw.ctypes.data % _ALIGNMENT
-    array = raw[start : start + value.nbytes].view(value.dtype).reshape(value.shape)
-    array[...] = value
-    return array
+    return raw[start : start + size].view(dtype).reshape(shape)

@@ -66,6 +66,7 @@ from tensorlet.ops.slicing import *
 from tensorlet.ops.sources import *
 from tensorlet.ops.sparse import *
 from tensorlet.ops.state import *
+from tensorlet.ops.strings import *
 from tensorlet.ops.summaries import *
 from tensorlet.runtime.config import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
 from tensorlet.runtime.session import InteractiveSession, Session
