@@ -21,7 +21,7 @@ TENSORLET = [sys.executable, "-m", "tensorlet"]
 SATURN_SETTINGS = (
     "--hidden 1..15 --repeats 10 --epochs 50 --activation tanh --optimizer sgd --learning-rate 1 "
     "--schedule constant --batch-size 100 --no-scale --no-shuffle --keep last"
-).split()
+)
 
 
 def row(*cells):
@@ -123,7 +123,8 @@ def commands(folder, tf1):
         subprocess.run(TENSORLET + simulate, check=True, capture_output=True)
     heading("Command, start to exit", "Seconds", "Peak MB of one process")
     measure("train on Iris", [*TENSORLET, "train", HERE.parent / "examples" / "iris.csv"], 5)
-    measure("saturn sweep", [*TENSORLET, "sweep", train, "--test", test, *SATURN_SETTINGS], 3)
+    sweep = [*TENSORLET, "sweep", train, "--test", test, *SATURN_SETTINGS.split()]
+    measure("saturn sweep", sweep, 3)
     if tf1:
         measure("saturn sweep on TF 1.15", [tf1, HERE / "saturn_sweep_on_tf.py", train, test], 3)
     random = np.random.default_rng(0)

@@ -12,7 +12,7 @@ import pytest
 
 from tensorlet.nets.settings import OPTIONS
 from tensorlet.nets.sweep import grid
-from tensorlet.nets.sweep.progress import Sweep
+from tensorlet.nets.sweep.resuming import Sweep
 
 SWEEP = "sweep moon.csv --hidden 2..4 --dropout 0,0.1 --epochs 4 --repeats 4"
 
@@ -136,7 +136,9 @@ def test_a_file_takes_more_runs_but_no_other_data_or_settings(tensorlet):
     assert "such as activation relu" in tensorlet.refusal(f"{line} 2 --activation tanh")
     assert "other data" in tensorlet.refusal(f"{line} 2 --drop colour")
     assert "other data" in tensorlet.refusal(f"{line} 2 --test shop.csv")
+    Path("runs.csv").write_text(Path("runs.csv").read_text().replace("true", "TRUE"))
     assert "already holds 1 of the 2 runs" in tensorlet(f"{line} 1..2")
+    assert {row["scale"] for row in tensorlet.rows("runs.csv")} == {"true"}
     Path("shop.csv").write_text(Path("shop.csv").read_text().replace(".25", ".26", 1))
     assert "other data" in tensorlet.refusal(f"{line} 1..2")
 

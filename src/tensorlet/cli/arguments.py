@@ -32,13 +32,19 @@ def count(name: str) -> Callable[[str], int]:
     return checked(Option(name, COUNT, 1, "").parse)
 
 
-def picture_file(*suffixes: str) -> Callable[[str], str]:
+def add_picture(
+    group: Any, flag: str, suffixes: Sequence[str] = (".png", ".svg"), **more: Any
+) -> None:
     def check(path: str) -> str:
         if Path(path).suffix.lower() not in suffixes:
             raise ValueError(f"{path!r} must end in {' or '.join(suffixes)}")
         return path
 
-    return checked(check)
+    group.add_argument(flag, type=checked(check), metavar="FILE", **more)
+
+
+def add_kind(group: Any, kinds: Sequence[str], help: str) -> None:
+    group.add_argument("--kind", choices=kinds, metavar="KIND", help=help)
 
 
 def add_json(group: Any) -> None:

@@ -13,18 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DATA, MODEL, RUNS",
         help="CSV or .xlsx files; a file from train --save; a file from sweep --out",
     )
-    parser.add_argument(
-        "--out",
-        required=True,
-        type=arguments.picture_file(".png", ".svg"),
-        metavar="FILE",
-        help="the .png or .svg to write",
-    )
-    parser.add_argument(
-        "--kind",
-        choices=["points", "regions", "runs", "curves", "loss"],
-        metavar="KIND",
-        help="points for DATA; regions for MODEL DATA; for RUNS: runs (the default, along the "
+    arguments.add_picture(parser, "--out", required=True, help="the .png or .svg to write")
+    arguments.add_kind(
+        parser,
+        ["points", "regions", "runs", "curves", "loss"],
+        "points for DATA; regions for MODEL DATA; for RUNS: runs (the default, along the "
         "setting that --x names), or curves of the score, or of the loss",
     )
     arguments.add_axes(parser)

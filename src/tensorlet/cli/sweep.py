@@ -33,18 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="runs at once (default: all cores)",
     )
     where.add_argument("--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers")
-    group.add_argument(
-        "--plot",
-        type=arguments.picture_file(".png", ".svg"),
-        metavar="FILE",
-        help="draw a .png or .svg",
-    )
-    group.add_argument(
-        "--kind",
-        choices=["runs", "curves", "loss"],
-        metavar="KIND",
-        help="what to draw: runs and their means, curves of the score, or of the loss "
-        "(default: runs)",
+    arguments.add_picture(group, "--plot", help="draw a .png or .svg")
+    arguments.add_kind(
+        group,
+        ["runs", "curves", "loss"],
+        "what to draw: runs and their means, curves of the score, or of the loss (default: runs)",
     )
     arguments.add_json(group)
     arguments.add_settings(parser, grid.values)
@@ -53,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from tensorlet.cli import report
     from tensorlet.nets import outputs
-    from tensorlet.nets.sweep.progress import Sweep
+    from tensorlet.nets.sweep.resuming import Sweep
     from tensorlet.nets.sweep.runs import curves_path
     from tensorlet.nets.sweep.trial import Tables
 

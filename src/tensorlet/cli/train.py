@@ -30,17 +30,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_tables(parser)
     group = parser.add_argument_group("results")
     group.add_argument("--save", metavar="MODEL", help="write the model, for predict and evaluate")
-    group.add_argument(
+    arguments.add_picture(
+        group,
         "--plot",
-        type=arguments.picture_file(".png", ".svg", ".gif"),
-        metavar="FILE",
+        (".png", ".svg", ".gif"),
         help="draw a .png or .svg, or a .gif of the regions while they are learned",
     )
-    group.add_argument(
-        "--kind",
-        choices=["regions", "curves", "points"],
-        metavar="KIND",
-        help="what to draw: regions, curves or points (default: regions for up to two columns, "
+    arguments.add_kind(
+        group,
+        ["regions", "curves", "points"],
+        "what to draw: regions, curves or points (default: regions for up to two columns, "
         "or with --x or --y; otherwise curves)",
     )
     arguments.add_axes(group)

@@ -61,6 +61,8 @@ def completed(settings: Settings, training: Dataset) -> Settings:
     rows = len(training)
     if not training.classes and settings.loss not in (None, "squared"):
         raise InputError(f"The {settings.loss} loss needs classes, but the label is a number.")
+    if not training.classes and (settings.class_weight != "none" or settings.pos_weight):
+        raise InputError("Weighting by class needs classes, but the label is a number.")
     loss_for_classes = "weighted" if settings.pos_weight else "softmax"
     batch_size = min(rows, settings.batch_size or _batch_size(rows))
     return replace(

@@ -34,7 +34,7 @@ class HostStep:
         try:
             results = self._op.compute(self._store, *[values[key] for key in self._inputs])
         except (errors.OpError, ValueError) as error:
-            raise _failure(self._op, error) from None
+            raise _failure(self._op, error) from error.__cause__
         for tensor, result in zip(self._op.outputs, results, strict=True):
             if tensor not in self._fed:
                 values[tensor] = np.asarray(result, tensor.dtype.numpy, order="C")
@@ -159,4 +159,4 @@ def _blaming(op: Operation) -> Iterator[None]:
     try:
         yield
     except (errors.OpError, ValueError) as error:
-        raise _failure(op, error) from None
+        raise _failure(op, error) from error.__cause__

@@ -23,7 +23,7 @@ class Reader(Protocol):
 class Store:
     def __init__(self) -> None:
         # Held while a program that writes is running, so that no thread's update is lost.
-        self.write_lock = threading.Lock()
+        self.write_lock = threading.RLock()
         self._arrays: dict[Operation, np.ndarray] = {}
         self._readers: dict[Operation, WeakSet[Reader]] = {}
         self._resources: dict[object, Any] = {}

@@ -1,7 +1,7 @@
 """What a public module does when asked for a name that it does not hold."""
 
 import importlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from tensorlet.formats import messages
@@ -12,11 +12,15 @@ def public_name(module: str) -> str:
 
 
 def missing_names(
-    module: str, submodules: Collection[str] = (), protos: Collection[str] = ()
+    module: str,
+    submodules: Collection[str] = (),
+    protos: Collection[str] = (),
+    members: Mapping[str, Collection[str]] | None = None,
 ) -> Callable[[str], Any]:
     """A module's `__getattr__`.
 
-    It loads `submodules`, and the message classes `protos`, at first use, to keep start-up short.
+    To keep start-up short, it loads these at first use: `submodules`, the message classes `protos`,
+    and `members`, which are listed under the submodule that holds them.
     """
 
     def lookup(name: str) -> Any:
@@ -24,6 +28,9 @@ def missing_names(
             return importlib.import_module(f"{module}.{name}")
         if name in protos:
             return getattr(messages, name)
+        for submodule, names in (members or {}).items():
+            if name in names:
+                return getattr(importlib.import_module(f"{module}.{submodule}"), name)
         raise AttributeError(f"Tensorlet does not have {public_name(module)}.{name}.")
 
     return lookup

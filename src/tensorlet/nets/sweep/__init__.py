@@ -1,1 +1,2 @@
-"""Training many times: `grid` lists the runs, `local` or `cluster` does them, `runs` keeps them."""
+"""Training many times. `grid` lists the runs, and `resuming` hands those that `runs` does not yet
+hold to `local` or `cluster`, whose workers do each as a `trial`."""

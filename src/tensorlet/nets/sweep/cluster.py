@@ -1,5 +1,6 @@
 """Doing runs on a Dask cluster."""
 
+import logging
 import pickle
 import queue
 import warnings
@@ -22,7 +23,12 @@ def outcomes(tables: Tables, runs: Sequence[Settings], address: str) -> Outcomes
     except ImportError:
         raise InputError("--cluster needs Dask: pip install 'tensorlet[cluster]'") from None
 
-    with dask.config.set(_QUIET), distributed.Client(address, set_as_default=False) as client:
+    with (
+        dask.config.set(_QUIET),
+        # Dask logs a traceback for each failure that it also raises.
+        distributed.utils.silence_logging_cmgr(logging.CRITICAL),
+        distributed.Client(address, set_as_default=False) as client,
+    ):
         if not client.nthreads():
             warnings.warn(f"{address} has no workers yet. Waiting for one.", stacklevel=1)
         # The result of a task can be made again; scattered data would die with its workers.

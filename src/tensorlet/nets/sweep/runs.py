@@ -14,7 +14,7 @@ from tensorlet.nets.settings import OPTIONS, Settings
 from tensorlet.nets.writing import as_text, write_csv
 
 Row = dict[str, str]
-_RUN_COLUMNS = {"run", "status", "seconds", "data"}
+_RUN_COLUMNS = {"run", "status", "scored_on", "seconds", "data"}
 _CURVE_COLUMNS = {"run", "epoch"}
 # The order in a file, after the settings that vary. Columns that no row has are left out.
 _RESULTS = [
@@ -52,6 +52,11 @@ class Runs:
     def read(cls, path: str) -> Self:
         """A file that does not exist holds nothing."""
         rows = _read(path, _RUN_COLUMNS)
+        try:
+            # A spreadsheet writes true as TRUE, and an older file may lack a newer setting.
+            rows = [row | settings_of(row).texts() | {"run": str(int(row["run"]))} for row in rows]
+        except ValueError as error:
+            raise InputError(f"{path} is damaged: {error}") from None
         curves: dict[str, list[Row]] = {row["run"]: [] for row in rows}
         for epoch in _read(curves_path(path), _CURVE_COLUMNS):
             # A kill between writing the two files leaves curves without a run.

@@ -35,13 +35,14 @@ def guess_all(sheets: list[Sheet], told: dict[str, Guess]) -> dict[str, Guess]:
 
 def guess(sheets: list[Sheet], name: str) -> Guess:
     columns = [sheet.columns[name] for sheet in sheets]
-    sample = [text for column in columns if isinstance(column, Texts) for text in _sample(column)]
+    worded = [column for column in columns if isinstance(column, Texts)]
+    sample = [text for column in worded for text in _sample(column)]
     numbers = [column for column in columns if not isinstance(column, Texts)]
     if numbers:
         # Another file's words are then strays, which the reading of the column will point out.
         return _guess_numbers(np.concatenate(numbers), name)
     texts = cells.filled(sample)
-    if not texts and not any(cells.filled(map(cells.tidy, c.texts)) for c in columns):
+    if not texts and not any(cells.filled(map(cells.tidy, c.texts)) for c in worded):
         return "empty"
     if not _are_codes(texts) and _mostly(texts, {text for text in set(texts) if cells.marks(text)}):
         values = np.array([cells.number(text, sheets[0].mark) for text in texts])
@@ -49,7 +50,7 @@ def guess(sheets: list[Sheet], name: str) -> Guess:
             return _guess_numbers(values, name)
     if _mostly(texts, set(filter(cells.is_date, set(texts)))):
         return "date"
-    distinct = len({text for column in columns for text in column.texts if text})
+    distinct = len({text for column in worded for text in column.texts if text})
     rows = sum(map(len, sheets)) * len(texts) / len(sample)
     is_named = _ID_NAME.fullmatch(_words(name))
     if distinct > rows / 2 and (distinct > 20 or distinct >= max(rows, 5) or is_named):

@@ -42,7 +42,9 @@ def find_header(rows: Rows, expected: Collection[str] | None) -> int | None:
 
 
 def _names_columns(row: list[str], below: Rows, on_a_hunch: bool) -> bool:
-    words, values, bodies = [], [], []
+    words: list[int] = []
+    values: list[int] = []
+    bodies = []
     for place, cell in enumerate(row):
         body = cells.filled(column(below, place))
         if cells.filled([cell]) and 2 * sum(map(cells.is_value, body)) > len(body):

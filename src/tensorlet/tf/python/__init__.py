@@ -2,4 +2,6 @@
 
 from .._namespace import missing_names as _missing_names
 
-__getattr__ = _missing_names(__name__, ["framework", "platform", "saved_model", "util"])
+__getattr__ = _missing_names(
+    __name__, ["framework", "platform", "pywrap_tensorflow", "saved_model", "util"]
+)

@@ -9,7 +9,7 @@ from tensorlet.formats.errors import Corrupt
 from tensorlet.graph.scopes import with_scope
 from tensorlet.ops import files, graph_files
 
-from ..train import meta_graph
+from ..train import meta_import
 from . import constants
 
 __all__ = ["contains_saved_model", "load", "maybe_saved_model_directory"]
@@ -51,7 +51,7 @@ def load(
         meta = _tagged(model, set(tags), path)
         assets, main_ops = _assets(meta), _main_ops(meta)
     with sess.graph.as_default():
-        saver, scope = meta_graph.add(meta, path, import_scope=import_scope, **saver_kwargs)
+        saver, scope = meta_import.add(meta, path, import_scope=import_scope, **saver_kwargs)
     if saver is not None:
         saver.restore(sess, variables_prefix(folder))
     if main_ops:

@@ -6,18 +6,35 @@ from .._namespace import missing_names as _missing_names
 from ..summary import FileWriter as SummaryWriter
 from ..summary import summary_iterator
 from . import queue_runners as queue_runner
-from .checkpoint_reader import *
-from .checkpoint_state import *
 from .coordinator import *
 from .inputs import *
-from .meta_graph import *
 from .optimizers import *
 from .queue_runners import *
-from .saver import *
 from .steps import *
 
 __getattr__ = _missing_names(
     __name__,
+    members={
+        "checkpoint_reader": [
+            "NewCheckpointReader",
+            "init_from_checkpoint",
+            "list_variables",
+            "load_checkpoint",
+            "load_variable",
+        ],
+        "checkpoint_state": [
+            "checkpoint_exists",
+            "generate_checkpoint_state_proto",
+            "get_checkpoint_mtimes",
+            "get_checkpoint_state",
+            "latest_checkpoint",
+            "remove_checkpoint",
+            "update_checkpoint_state",
+        ],
+        "meta_graph": ["export_meta_graph"],
+        "meta_import": ["import_meta_graph"],
+        "saver": ["Saver"],
+    },
     protos=[
         "BytesList",
         "Example",

@@ -1,6 +1,7 @@
 """Reading a checkpoint without the graph that wrote it."""
 
 import os
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any
@@ -16,19 +17,12 @@ from ..variables import Variable
 from . import saver_graph
 from .checkpoint_state import latest_checkpoint
 
-__all__ = [
-    "NewCheckpointReader",
-    "init_from_checkpoint",
-    "list_variables",
-    "load_checkpoint",
-    "load_variable",
-]
-
 
 class CheckpointReader:
     def __init__(self, prefix: str) -> None:
         self._checkpoint = restoring.load(prefix)
         self._tensors = dict(sorted(self._checkpoint.tensors.items()))
+        self._lock = threading.Lock()  # threads share each file's position
 
     def has_tensor(self, name: str | bytes) -> bool:
         return os.fsdecode(name) in self._tensors
@@ -36,7 +30,7 @@ class CheckpointReader:
     def get_tensor(self, name: str | bytes) -> Any:
         name = os.fsdecode(name)
         restoring.check_fit(self._checkpoint, [Wanted(name)])
-        with saving.reporting(self._checkpoint.prefix), closing(self._checkpoint):
+        with self._lock, saving.reporting(self._checkpoint.prefix), closing(self._checkpoint):
             return self._checkpoint.read(name)[()]
 
     def get_variable_to_shape_map(self) -> dict[str, list[int]]:

@@ -11,16 +11,6 @@ from tensorlet.formats import atomic, checkpoints, messages
 from tensorlet.formats.errors import Corrupt
 from tensorlet.ops import files
 
-__all__ = [
-    "checkpoint_exists",
-    "generate_checkpoint_state_proto",
-    "get_checkpoint_mtimes",
-    "get_checkpoint_state",
-    "latest_checkpoint",
-    "remove_checkpoint",
-    "update_checkpoint_state",
-]
-
 
 def state_path(folder: Any, latest_filename: str | None) -> str:
     return os.path.join(files.local_path(folder), latest_filename or "checkpoint")

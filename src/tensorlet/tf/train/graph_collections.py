@@ -1,7 +1,7 @@
 """A graph's collections, to and from CollectionDef messages."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from tensorlet.graph.graph import Graph, GraphKeys
 from tensorlet.graph.scopes import with_scope
 
 from ..variables import Variable
-from . import queue_runners, saver
+from . import queue_runners
 
 _OF_VARIABLES = {
     GraphKeys.GLOBAL_VARIABLES,
@@ -60,7 +60,9 @@ def _stored(key: str, item: Any) -> tuple[str, Any]:
     raise TypeError(f"it holds a {type(item).__name__}")
 
 
-def restore(graph: Graph, protos: Mapping[str, messages.Message], scope: str) -> None:
+def restore(
+    graph: Graph, protos: Mapping[str, messages.Message], scope: str, make_saver: Callable[..., Any]
+) -> None:
     """`graph` is the default, and has the nodes already."""
     # A variable is one object, however many collections it is in.
     variables: dict[str, Variable] = {}
@@ -74,7 +76,7 @@ def restore(graph: Graph, protos: Mapping[str, messages.Message], scope: str) ->
             proto = messages.parse(messages.QueueRunnerDef, value)
             return queue_runners.QueueRunner.from_proto(proto, scope)
         if key == GraphKeys.SAVERS:
-            return saver.Saver.from_proto(messages.parse(messages.SaverDef, value), scope)
+            return make_saver(messages.parse(messages.SaverDef, value), scope)
         proto = messages.parse(messages.VariableDef, value)
         variable = variables.setdefault(proto.variable_name, Variable.from_proto(proto, scope))
         # Older files say so only by this collection.

@@ -17,8 +17,6 @@ from tensorlet.runtime.session import Session
 from ..variables import global_variables
 from . import checkpoint_state, meta_graph, saver_graph
 
-__all__ = ["Saver"]
-
 _NODE_FIELDS = ("filename_tensor_name", "save_tensor_name", "restore_op_name")
 _HOUR = 3600
 

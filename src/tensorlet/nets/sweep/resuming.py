@@ -11,7 +11,7 @@ from contextlib import closing
 from tensorlet.nets.dataset import InputError
 from tensorlet.nets.settings import OPTIONS, Settings
 from tensorlet.nets.sweep import cluster, local
-from tensorlet.nets.sweep.runs import Row, Runs, settings_of
+from tensorlet.nets.sweep.runs import Runs, settings_of
 from tensorlet.nets.sweep.trial import Outcome, Tables
 
 _SECONDS_BETWEEN_SAVES = 1.0
@@ -26,7 +26,9 @@ class Sweep:
         self._tables, self._path = tables, path
         self._fingerprint = _fingerprint(tables)
         self.runs = Runs() if path is None else Runs.read(path)
-        done = {self._settings_of(row) for row in self.runs.rows}
+        if any(row["data"] != self._fingerprint for row in self.runs.rows):
+            raise self._refusal("on other data, or on columns that were read in another way")
+        done = {settings_of(row) for row in self.runs.rows}
         if strangers := done - set(plan):
             raise self._refusal(f"that this sweep does not have{_difference(strangers, plan)}")
         # Resuming gives each run the number that it would have had without the interruption.
@@ -77,15 +79,6 @@ class Sweep:
             self.runs.write(self._path)
         cost = time.process_time() - started
         return time.monotonic() + max(_SECONDS_BETWEEN_SAVES, cost * _WORK_PER_SAVING)
-
-    def _settings_of(self, row: Row) -> Settings:
-        if row["data"] != self._fingerprint:
-            raise self._refusal("on other data, or on columns that were read in another way")
-        try:
-            int(row["run"])
-            return settings_of(row)
-        except ValueError as error:
-            raise InputError(f"{self._path} is damaged: {error}") from None
 
     def _refusal(self, which: str) -> InputError:
         return InputError(f"{self._path} holds runs {which}. Name another file, or delete it.")
