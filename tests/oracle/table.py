@@ -19,6 +19,8 @@ DECLARATIONS = {
     "rank": lambda shape: [None] * len(shape),
     "nothing": lambda shape: None,
 }
+# Programs know these by their base class.
+PRIVATE_ERRORS = ("OperatorNotAllowedInGraphError", "Corrupt")
 
 
 def cases(family):
@@ -57,7 +59,7 @@ def outcome(action):
         return action()
     except Exception as error:
         kinds = [kind.__name__ for kind in type(error).__mro__]
-        return "raises " + next(name for name in kinds if name != "OperatorNotAllowedInGraphError")
+        return "raises " + next(name for name in kinds if name not in PRIVATE_ERRORS)
 
 
 class Scenario:

@@ -27,7 +27,10 @@ def tags_of(plain):
         return list(map(tags_of, plain))
     if isinstance(plain, dict) and plain["dtype"] == "object" and not plain["shape"]:
         summary = tf.Summary.FromString(plain["items"][0][2:].encode("latin-1"))
-        return [[x.tag, x.WhichOneof("value"), x.simple_value, x.histo.num] for x in summary.value]
+        return [
+            [x.tag, x.WhichOneof("value"), str(x.simple_value + 0), x.histo.num]
+            for x in summary.value
+        ]
     return plain
 
 

@@ -113,4 +113,7 @@ __getattr__ = _missing_names(
         "Summary",
         "SummaryMetadata",
     ],
+    members={
+        "tensorlet.ops.control.branching": ["case", "cond"],
+    },
 )

@@ -20,7 +20,8 @@ def missing_names(
     """A module's `__getattr__`.
 
     To keep start-up short, it loads these at first use: `submodules`, the message classes `protos`,
-    and `members`, which are listed under the submodule that holds them.
+    and `members`, which are listed under the submodule that holds them, or under the full name of
+    any module of ours.
     """
 
     def lookup(name: str) -> Any:
@@ -28,9 +29,10 @@ def missing_names(
             return importlib.import_module(f"{module}.{name}")
         if name in protos:
             return getattr(messages, name)
-        for submodule, names in (members or {}).items():
+        for holder, names in (members or {}).items():
             if name in names:
-                return getattr(importlib.import_module(f"{module}.{submodule}"), name)
+                path = holder if holder.startswith("tensorlet.") else f"{module}.{holder}"
+                return getattr(importlib.import_module(path), name)
         raise AttributeError(f"Tensorlet does not have {public_name(module)}.{name}.")
 
     return lookup

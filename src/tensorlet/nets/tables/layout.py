@@ -42,8 +42,8 @@ def find_header(rows: Rows, expected: Collection[str] | None) -> int | None:
 
 
 def _names_columns(row: list[str], below: Rows, on_a_hunch: bool) -> bool:
-    words: list[int] = []
-    values: list[int] = []
+    words: list[str] = []
+    values: list[str] = []
     bodies = []
     for place, cell in enumerate(row):
         body = cells.filled(column(below, place))
