@@ -33,6 +33,7 @@ __getattr__ = _missing_names(
         ],
         "meta_graph": ["export_meta_graph"],
         "meta_import": ["import_meta_graph"],
+        "moving_averages": ["ExponentialMovingAverage"],
         "saver": ["Saver"],
     },
     protos=[

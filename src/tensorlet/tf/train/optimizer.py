@@ -1,6 +1,6 @@
 """The base of optimizers. Programs subclass it, so its private methods have TensorFlow's names."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from tensorlet.graph.convert import convert_to_tensor
@@ -8,10 +8,10 @@ from tensorlet.graph.graph import Graph, GraphKeys, get_default_graph
 from tensorlet.graph.operation import Operation
 from tensorlet.graph.scopes import control_dependencies, get_collection_ref, name_scope
 from tensorlet.graph.tensor import IndexedSlices, Tensor
-from tensorlet.ops import filling, gathering, gradients, shaping, sources, state
+from tensorlet.ops import gathering, gradients, shaping, sources, state
 
-from ..variable_scopes import get_variable, variable_scope
 from ..variables import Variable, trainable_variables
+from . import slots
 
 
 class Optimizer:
@@ -141,8 +141,8 @@ class Optimizer:
         return sorted(self._slots)
 
     def variables(self) -> list[Variable]:
-        slots = [slot for by_variable in self._slots.values() for slot in by_variable.values()]
-        own = [v for v in (*self._non_slots.values(), *slots) if v.graph is get_default_graph()]
+        made = [slot for by_variable in self._slots.values() for slot in by_variable.values()]
+        own = [v for v in (*self._non_slots.values(), *made) if v.graph is get_default_graph()]
         return sorted(own, key=lambda variable: variable.name)
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
@@ -169,32 +169,31 @@ class Optimizer:
     def _call_if_callable(self, param: Any) -> Any:
         return param() if callable(param) else param
 
+    def _slot_dict(self, slot_name: str) -> dict[Variable, Variable]:
+        return self._slots.setdefault(slot_name, {})
+
+    def _slot(
+        self, var: Variable, slot_name: str, create: Callable[..., Variable], *arguments: Any
+    ) -> Variable:
+        named = self._slot_dict(slot_name)
+        if var not in named:
+            named[var] = create(var, *arguments)
+        return named[var]
+
     def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
         return self._filled_slot(var, 0, slot_name, op_name)
 
     def _filled_slot(self, var: Variable, value: float, slot_name: str, op_name: str) -> Variable:
-        def fill() -> Tensor:
-            if var.shape.is_fully_defined():
-                return sources.constant(value, var.dtype, var.shape)
-            shape = shaping.shape(var.initialized_value())
-            return filling.fill(shape, sources.constant(value, var.dtype))
-
-        return self._get_or_make_slot(var, fill, slot_name, op_name)
+        return self._slot(var, slot_name, slots.create_filled_slot, value, op_name)
 
     def _get_or_make_slot(self, var: Variable, val: Any, slot_name: str, op_name: str) -> Variable:
-        slots = self._slots.setdefault(slot_name, {})
-        if var not in slots:
-            # An empty name gives the variable the name of the scope itself.
-            with variable_scope(None, f"{var.op.name}/{op_name}"):
-                slots[var] = get_variable(
-                    "",
-                    dtype=var.dtype.base_dtype if callable(val) else None,
-                    initializer=val,
-                    trainable=False,
-                    validate_shape=var.shape.is_fully_defined(),
-                    use_resource=hasattr(var, "handle"),
-                )
-        return slots[var]
+        return self._slot(var, slot_name, slots.create_slot, val, op_name)
+
+    def _get_or_make_slot_with_initializer(
+        self, var: Variable, initializer: Any, shape: Any, dtype: Any, slot_name: str, op_name: str
+    ) -> Variable:
+        create = slots.create_slot_with_initializer
+        return self._slot(var, slot_name, create, initializer, shape, dtype, op_name)
 
     def _create_non_slot_variable(
         self, initial_value: Any, name: str, colocate_with: Variable
