@@ -6,10 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
 
+from tensorlet import cli
 from tensorlet.cli import report
 from tensorlet.nets import network
 from tensorlet.nets.settings import OPTIONS
@@ -39,6 +41,31 @@ def test_regression(tensorlet):
     tensorlet("predict shop.model shop.csv --out prices.csv")
     for row, answer in zip(tensorlet.rows("shop.csv"), tensorlet.rows("prices.csv"), strict=True):
         assert float(answer["prediction"]) == pytest.approx(float(row["price"]), abs=10)
+
+
+@pytest.mark.parametrize("loss", ["softmax", "sigmoid"])
+def test_a_class_never_seen_counts_as_wrong(tensorlet, loss):
+    Path("more.csv").write_text(Path("moon.csv").read_text() + "7,0.5,0.5\n" * 50)
+    line = f"moon.csv {QUICK} --loss {loss} --test"
+    known = tensorlet.json(f"train {line} moon.csv")
+    found = tensorlet.json(f"train {line} more.csv --save moon.model")
+    assert found["accuracy"] == pytest.approx(known["accuracy"] * 200 / 250)
+    assert found["loss"] == pytest.approx(known["loss"])
+    assert (found["classes"], found["recall"][2]) == (["0", "1", "7"], 0)
+    assert "50 rows with a class that the model never saw (7)" in found["notes"][-1]
+    assert tensorlet.json("evaluate moon.model more.csv")["confusion"] == found["confusion"]
+    tensorlet(f"sweep {line} more.csv --jobs 1 --out runs.csv")
+    (run,) = tensorlet.rows("runs.csv")
+    assert float(run["test_accuracy"]) == pytest.approx(found["accuracy"])
+    assert float(run["test_loss"]) == pytest.approx(found["loss"], rel=1e-5)
+
+
+def test_printing_in_a_locale_that_lacks_the_letters(tensorlet, monkeypatch):
+    Path("size.csv").write_text("東,größe\n1.5,2.5\n2.5,3.5\n3.5,4.5\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "argv", ["tensorlet", "train", "size.csv", "--label", "2"])
+    with open("report.txt", "w", encoding="ascii") as file, redirect_stdout(file):
+        cli.main()
+    assert "Label: gr\\xf6\\xdfe\n" in Path("report.txt").read_text()
 
 
 def test_a_truth_table_needs_no_option(tensorlet):
@@ -165,7 +192,7 @@ def test_help_and_manual_have_every_setting(tensorlet, name):
     [
         ("--help", ["tensorlet.nets", "numpy"]),
         ("run empty.py", ["tensorlet.nets"]),
-        (f"train moon.csv {QUICK}", ["matplotlib", "sklearn", "tqdm", "dask"]),
+        (f"train moon.csv {QUICK}", ["matplotlib", "sklearn", "tqdm", "dask", "onnx"]),
     ],
 )
 def test_nothing_loads_until_it_is_used(tensorlet, line, unused):
@@ -183,3 +210,7 @@ def test_the_commands_that_open_the_manual(tensorlet):
         tensorlet(line)
     assert len(tensorlet.rows("answers.csv")) == 150
     assert len(tensorlet.rows("runs.csv")) == 20
+    printed = io.StringIO()
+    with redirect_stdout(printed):
+        exec(re.search(r"```python(.*?)```", MANUAL, re.S)[1], {})
+    assert "setosa" in printed.getvalue()

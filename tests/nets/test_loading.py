@@ -253,8 +253,9 @@ def test_prediction_without_a_header(saved):
 def test_a_class_never_seen_is_counted(saved):
     schema = load(saved("x,y\n.1,a\n.2,b\n.3,c\n")).schema
     data = load_test(saved("x,y\n.1,c\n.2,new\n.3,b\n"), schema)
-    assert data.labels.tolist() == [2, 1]
-    assert any("leave out 1 row" in note for note in data.notes)
+    assert data.labels.tolist() == [2, 3, 1]
+    assert data.classes == ("a", "b", "c", "new")
+    assert any("wrong: 1 row" in note for note in data.notes)
 
 
 def test_what_comes_after_the_first_chunk(saved, monkeypatch):

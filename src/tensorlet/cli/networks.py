@@ -3,6 +3,7 @@
 import argparse
 import functools
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -16,6 +17,7 @@ _SUMMARIES = {
     "sweep": "train many times, over lists and ranges of settings",
     "simulate": "write made-up points in two classes",
     "plot": "draw a table, a model or a sweep",
+    "export": "write a saved model as an ONNX file",
     "inspect": "list what a checkpoint, graph, model, event file or TFRecord file holds",
 }
 
@@ -47,6 +49,8 @@ def _run(parser: argparse.ArgumentParser, command: ModuleType, options: argparse
     def warn(message: Warning | str, *_: Any, **__: Any) -> None:
         print(f"{parser.prog}: warning: {message}", file=sys.stderr)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = warn

@@ -1,6 +1,7 @@
 """Train a network on a table, and score it on rows that it has not seen."""
 
 import argparse
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from tensorlet.cli import arguments
@@ -44,6 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     arguments.add_axes(group)
     group.add_argument(
+        "--logdir", metavar="FOLDER", help="write the curves, weights and graph for TensorBoard"
+    )
+    group.add_argument(
         "--verbose",
         action=_Verbose,
         nargs="?",
@@ -73,11 +77,16 @@ def run(options: argparse.Namespace) -> None:
 
         picture = TrainingPicture(options.plot, data, options.kind, options.x, options.y)
 
-    with report.progress("epoch") as bar:
+    with report.progress("epoch") as bar, ExitStack() as closing:
+        listeners: list[experiment.OnEpoch] = [picture.note] if picture else []
+        if options.logdir is not None:
+            from tensorlet.nets import board
+
+            listeners.append(closing.enter_context(board.logging_to(options.logdir)))
 
         def on_epoch(epoch: experiment.Epoch) -> None:
-            if picture:
-                picture.note(epoch)
+            for listener in listeners:
+                listener(epoch)
             if bar is not None:
                 bar.total = epoch.epochs
                 bar.set_postfix(loss=epoch.curves["train"].loss[-1], refresh=False)

@@ -15,7 +15,7 @@ MOST_CATEGORIES = 100
 MOST_INPUTS = 2_000_000_000  # in one matrix: 8 GB
 CYCLES = {"year": 365.2425, "week": 7.0, "day": 1.0}
 # Far beyond any scaled value that means something, and small enough to square in float32.
-_LARGEST = 1e15
+LARGEST = 1e15
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Numbers:
         if self.tames_tails:
             far = np.flatnonzero(np.abs(scaled) > KNEE)
             scaled[far] = np.copysign(KNEE + np.log1p(np.abs(scaled[far]) - KNEE), scaled[far])
-        inputs = [scaled.clip(-_LARGEST, _LARGEST), *[gaps] * self.flags_gaps]
+        inputs = [scaled.clip(-LARGEST, LARGEST), *[gaps] * self.flags_gaps]
         for cycle in self.cycles:
             angle = 2 * np.pi / CYCLES[cycle] * values
             inputs += [np.where(gaps, 0, wave(angle)) for wave in (np.sin, np.cos)]

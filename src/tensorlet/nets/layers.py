@@ -61,6 +61,9 @@ def forward(
 ) -> tf.Tensor:
     """The outputs of the last layer. `thin` may switch off units of each hidden one."""
     activate = getattr(tf.nn, activation.replace("-", "_"))
-    for depth, layer in enumerate(layers[:-1]):
-        inputs = thin(depth, activate(tf.nn.xw_plus_b(inputs, *layer)))
-    return tf.nn.xw_plus_b(inputs, *layers[-1])
+    for depth, layer in enumerate(layers):
+        with tf.name_scope(f"layer_{depth + 1}/"):
+            inputs = tf.nn.xw_plus_b(inputs, *layer)
+            if depth < len(layers) - 1:
+                inputs = thin(depth, activate(inputs))
+    return inputs

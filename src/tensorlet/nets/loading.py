@@ -89,7 +89,7 @@ def load(
 
 
 def load_test(paths: Sequence[Path], schema: Schema, labels: Path | None = None) -> Dataset:
-    """Labelled rows to score, read as in training, with the training set's classes."""
+    """Labelled rows to score, read as in training. Any new classes follow the training set's."""
     sheets = [_sheet_like(path, schema, labelled=labels is None) for path in paths]
     reader, columns, said = _read_like(sheets, schema)
     label = schema.label
@@ -101,15 +101,18 @@ def load_test(paths: Sequence[Path], schema: Schema, labels: Path | None = None)
 
     target = reader.read(sheets, label, "category", schema.classes)
     data = _labelled(schema, columns, target, said)
-    code_of = {name: code for code, name in enumerate(schema.classes)}
-    codes = np.array([code_of.get(name, -1) for name in target.categories], np.int32)[data.labels]
-    if unseen := [name for name in target.categories if name not in code_of]:
-        fault = f"a class that the model never saw ({listed(unseen)})"
-        if (codes < 0).all():
-            raise InputError(f"Every row has {fault}. It knows {listed(schema.classes)}.")
-        count = counted((codes < 0).sum(), "row")
-        data = replace(data, notes=(*data.notes, f"The scores leave out {count} with {fault}."))
-    return replace(data, labels=codes).take(codes >= 0)
+    unseen = [name for name in target.categories if name not in schema.classes]
+    fault = f"a class that the model never saw ({listed(unseen)})"
+    if len(unseen) == len(target.categories):
+        raise InputError(f"Every row has {fault}. It knows {listed(schema.classes)}.")
+    if len(unseen) > labelling.MOST_CLASSES:
+        raise InputError(f"Too many rows have {fault}. It knows {listed(schema.classes)}.")
+    classes = (*schema.classes, *unseen)
+    codes = np.array([classes.index(name) for name in target.categories], np.int32)[data.labels]
+    if unseen:
+        count = counted((codes >= len(schema.classes)).sum(), "row")
+        data = replace(data, notes=(*data.notes, f"Counted as wrong: {count} with {fault}."))
+    return replace(data, schema=replace(schema, classes=classes), labels=codes)
 
 
 def load_inputs(paths: Sequence[Path], schema: Schema) -> Dataset:

@@ -58,7 +58,7 @@ class Model:
             return [head.probabilities(outputs), losses]
 
         probabilities, losses = self._run(data, fetches)
-        loss = float(losses.mean())
+        loss = float(losses[data.labels < head.classes].mean())
         return scores.of_classes(data.labels, probabilities, data.classes, int(self.usual), loss)
 
     def _run(

@@ -11,14 +11,14 @@ class ClassScores:
     """A figure that these rows leave undefined is NaN, such as the recall of an absent class."""
 
     rows: int
-    loss: float  # the loss that was trained on, without class weights or l2
+    loss: float  # the loss that was trained on, without class weights, l2 or unknown classes
     accuracy: float
     baseline: float  # the accuracy of always guessing the commonest class of the training rows
     classes: tuple[str, ...]
     confusion: np.ndarray  # counts by [true class, predicted class]
     precision: np.ndarray
     recall: np.ndarray
-    auc: float  # beyond two classes, the mean over each class against the rest
+    auc: float  # beyond two classes, the mean over each known class against the rest
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ def of_classes(
     commonest: int,
     loss: float,
 ) -> ClassScores:
+    """`classes` may end in some that the model does not know, and has no probabilities for."""
     count = len(classes)
     pairs = truth * count + probabilities.argmax(axis=1)
     confusion = np.bincount(pairs, minlength=count * count).reshape(count, count)

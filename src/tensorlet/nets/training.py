@@ -100,7 +100,8 @@ class _Task:
         """The weights come out with a mean of 1, unless all are 0."""
         if self.head.classes:
             labels = data.labels.astype(np.int32)
-            weights = weights * self.class_weights[labels]
+            # A test row of a class that training never had can only be wrong, and has no loss.
+            weights = weights * np.append(self.class_weights, 0).take(labels, mode="clip")
         else:
             with np.errstate(over="ignore"):
                 labels = ((data.labels - self.centre) / self.spread).astype(np.float32)
