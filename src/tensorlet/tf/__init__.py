@@ -91,6 +91,8 @@ __getattr__ = _missing_names(
         "gfile",
         "graph_util",
         "io",
+        "keras",
+        "layers",
         "math",
         "nn",
         "python",

@@ -1,5 +1,7 @@
 """`tf.initializers`: objects that make a variable's initial value from its shape."""
 
+import importlib
+import inspect
 import math
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +12,7 @@ import numpy as np
 from tensorlet.graph import dtypes
 from tensorlet.graph.dtypes import DType, as_dtype
 from tensorlet.graph.tensor import Tensor
-from tensorlet.ops import filling, random, sources
+from tensorlet.ops import elementwise, filling, random, shaping, sources
 
 from ._namespace import missing_names as _missing_names
 from .variables import global_variables_initializer as global_variables
@@ -22,6 +24,7 @@ __all__ = [
     "glorot_normal_initializer",
     "glorot_uniform_initializer",
     "ones_initializer",
+    "orthogonal_initializer",
     "random_normal_initializer",
     "random_uniform_initializer",
     "truncated_normal_initializer",
@@ -42,6 +45,16 @@ class Initializer:
 
     def _make(self, shape: Any, dtype: DType) -> Tensor:
         raise NotImplementedError
+
+    def get_config(self) -> dict[str, Any]:
+        names = inspect.signature(type(self)).parameters
+        config = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        config.pop("verify_shape", None)
+        return config | ({"dtype": as_dtype(self.dtype).name} if "dtype" in config else {})
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "Initializer":
+        return cls(**config)
 
 
 @dataclass(eq=False)
@@ -170,6 +183,39 @@ class GlorotNormal(VarianceScaling):
         super().__init__(1.0, "fan_avg", "truncated_normal", seed)
 
 
+@dataclass(eq=False)
+class Orthogonal(Initializer):
+    """Seen as a matrix with the last axis for columns, the value is orthonormal times `gain`."""
+
+    gain: float = 1.0
+    seed: int | None = None
+    dtype: Any = dtypes.float32
+
+    def _make(self, shape: Any, dtype: DType) -> Tensor:
+        if len(shape) < 2:
+            raise ValueError(f"An orthogonal initializer needs two axes or more, not {shape}.")
+        rows, columns = math.prod(int(size) for size in shape[:-1]), int(shape[-1])
+        tall = max(rows, columns), min(rows, columns)
+        linalg = importlib.import_module("tensorlet.tf.linalg")
+        q, r = linalg.qr(random.random_normal(tall, dtype=dtype, seed=self.seed))
+        # Without these signs, not every orthogonal matrix would be equally likely.
+        q *= elementwise.sign(linalg.tensor_diag_part(r))
+        return self.gain * shaping.reshape(
+            linalg.matrix_transpose(q) if rows < columns else q, shape
+        )
+
+
+@dataclass(eq=False)
+class Identity(Initializer):
+    gain: float = 1.0
+    dtype: Any = dtypes.float32
+
+    def _make(self, shape: Any, dtype: DType) -> Tensor:
+        if len(shape) != 2:
+            raise ValueError(f"An identity initializer needs two axes, not {shape}.")
+        return self.gain * filling.eye(int(shape[0]), int(shape[1]), dtype=dtype)
+
+
 he_normal = partial(VarianceScaling, 2.0, "fan_in", "truncated_normal")
 he_uniform = partial(VarianceScaling, 2.0, "fan_in", "uniform")
 lecun_normal = partial(VarianceScaling, 1.0, "fan_in", "truncated_normal")
@@ -185,5 +231,7 @@ uniform_unit_scaling = uniform_unit_scaling_initializer = UniformUnitScaling
 variance_scaling = variance_scaling_initializer = VarianceScaling
 glorot_uniform = glorot_uniform_initializer = GlorotUniform
 glorot_normal = glorot_normal_initializer = GlorotNormal
+orthogonal = orthogonal_initializer = Orthogonal
+identity = Identity
 
 __getattr__ = _missing_names(__name__)
