@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from google.protobuf import descriptor_pool
 from numpy.testing import assert_array_equal
 
 from tensorlet.formats import messages, tensors
@@ -50,6 +51,13 @@ def test_text_and_pickle():
     assert messages.parse_text(messages.MetaGraphDef, messages.as_text(meta)) == meta
     value = messages.Summary.Value(tag="loss", simple_value=1)
     assert pickle.loads(pickle.dumps(value)) == value
+
+
+def test_tensorflow_may_declare_the_same_names_in_this_process():
+    ours = messages.GraphDef.DESCRIPTOR
+    assert ours.full_name == "tensorflow.GraphDef"
+    with pytest.raises(KeyError):
+        descriptor_pool.Default().FindMessageTypeByName(ours.full_name)
 
 
 def test_protobuf_loads_only_when_it_is_used():

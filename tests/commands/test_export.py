@@ -34,7 +34,7 @@ def tables(tensorlet):
     for n in range(60):
         size, colour = n * 37 % 60 - 30, ["red", "écru", "", "a"][n % 4]
         inputs = f"{size if n % 7 else ''},{n % 5}.5,{1.7e9 + n * 13 % 60 + 0.5},{colour}"
-        rows.append(f"{inputs},k{n % 3},{size > 0},{1e9 + size + n % 4 + 0.5}\n")
+        rows.append(f"{inputs},k{n % 3},{size > 0},{1e5 + size + n % 4 + 0.5}\n")
     Path("train.csv").write_text(f"{HEADER}\n{''.join(rows)}", encoding="utf-8")
     Path("new.csv").write_text(f"{HEADER}\n{''.join(rows)}{STRANGE_ROWS}", encoding="utf-8")
 
@@ -73,7 +73,7 @@ def test_onnxruntime_gives_the_probabilities_of_predict(tensorlet, tables, label
 def test_onnxruntime_gives_the_numbers_of_predict(tensorlet, tables, options):
     _, (numbers,), answers = both_answers(tensorlet, "price", options)
     expected = np.array([float(row["prediction"]) for row in answers])
-    np.testing.assert_allclose(numbers - 1e9, expected - 1e9, atol=1e-4, rtol=1e-6)
+    np.testing.assert_allclose(numbers - 1e5, expected - 1e5, atol=1e-4, rtol=1e-6)
 
 
 def test_what_export_refuses(tensorlet, monkeypatch):

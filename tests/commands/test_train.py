@@ -125,6 +125,7 @@ def test_predict_keeps_ids_and_order_and_matches_columns_by_name(tensorlet):
         ("train moon.csv --plot out.jpg", "must end in .png"),
         ("train shop.csv --label price --optimizer sgd --learning-rate 1e9 --save m", "diverged"),
         ("predict moon.csv shop.csv --out answers.csv", "not a Tensorlet model"),
+        ("simulate moon --out moon.xlsx", "written as .csv"),
         ("evaluate absent.model moon.csv", "absent.model: No such file"),
     ],
 )

@@ -216,8 +216,10 @@ def test_labels_in_a_second_file(saved):
     features = saved("1.5,2.5\n3.5,4.5\n5.5,6.5\n")
     data = load(features, labels=saved("1.000000e+00\nN/A\n0.000000e+00\n", "y.csv")[0])
     assert (data.classes, data.labels.tolist(), data.rows.tolist()) == (("0", "1"), [1, 0], [0, 2])
-    for words in ("kind\na\nb\nb\n", "a\nb\nb\n"):
+    for words in ("kind\na\nb\nb\n", "a\nb\nb\n", "My report\n\nkind\na\nb\nb\n"):
         assert load(features, labels=saved(words, "y.csv")[0]).labels.tolist() == [0, 1, 1]
+    with pytest.raises(InputError, match="4 labels below its header"):
+        load(features, labels=saved("kind\na\nb\na\nb\n", "y.csv")[0])
     with pytest.raises(InputError, match="2 labels, for 3 rows"):
         load(features, labels=saved("0\n1\n", "y.csv")[0])
 

@@ -56,6 +56,17 @@ def add_axes(group: Any) -> None:
         group.add_argument(f"--{axis}", metavar="COLUMN", help=f"the column on the {axis} axis")
 
 
+def add_model_and_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file from train --save")
+    parser.add_argument(
+        "data", nargs="+", metavar="DATA", help="CSV or .xlsx files; columns are matched by name"
+    )
+
+
+def add_labels(group: Any) -> None:
+    group.add_argument("--labels", metavar="FILE", help="a second file, with a label for each row")
+
+
 def add_columns(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "columns", "Give a column by its name or its number from 1, and several as a,b."
@@ -66,7 +77,7 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="what to predict (default: the first or last column, whichever looks like classes)",
     )
-    label.add_argument("--labels", metavar="FILE", help="a second file, with a label for each row")
+    add_labels(label)
     group.add_argument(
         "--task",
         choices=["classification", "regression"],

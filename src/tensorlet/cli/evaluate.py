@@ -6,11 +6,8 @@ from tensorlet.cli import arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file from train --save")
-    parser.add_argument(
-        "data", nargs="+", metavar="DATA", help="CSV or .xlsx files; columns are matched by name"
-    )
-    parser.add_argument("--labels", metavar="FILE", help="a second file, with a label for each row")
+    arguments.add_model_and_data(parser)
+    arguments.add_labels(parser)
     arguments.add_json(parser)
 
 

@@ -3,12 +3,11 @@
 import argparse
 import sys
 
+from tensorlet.cli import arguments
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file from train --save")
-    parser.add_argument(
-        "data", nargs="+", metavar="DATA", help="CSV or .xlsx files; columns are matched by name"
-    )
+    arguments.add_model_and_data(parser)
     parser.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
 
 

@@ -72,10 +72,13 @@ def notes(data: Dataset, test: Dataset | None = None) -> list[str]:
     return [*data.notes, *(() if test is None else test.notes)]
 
 
+def table_object(data: Dataset) -> dict[str, Any]:
+    return {"task": data.task, "label": data.label, "rows": data.rows_read}
+
+
 def scores_object(data: Dataset, scores: Scores) -> dict[str, Any]:
-    about = {"task": data.task, "label": data.label, "rows": data.rows_read}
     figures = asdict(scores)
-    return {**about, "scored_rows": figures.pop("rows"), **figures}
+    return {**table_object(data), "scored_rows": figures.pop("rows"), **figures}
 
 
 def scores_lines(scores: Scores) -> list[str]:

@@ -72,13 +72,8 @@ def run(options: argparse.Namespace) -> None:
 
     summary = sweep.runs.summary()
     if options.json:
-        about = {
-            "task": tables.data.task,
-            "label": tables.data.label,
-            "rows": tables.data.rows_read,
-        }
         runs = {"runs": len(plan), "resumed": resumed, "summary": summary}
-        report.say_json(about | runs | {"notes": notes})
+        report.say_json(report.table_object(tables.data) | runs | {"notes": notes})
     else:
         report.say("", *report.table(_summary_rows(summary)))
     if options.plot:

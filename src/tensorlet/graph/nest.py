@@ -28,7 +28,7 @@ def like(structure: Any, items: list[Any]) -> Any:
         return kind(*items) if hasattr(structure, "_fields") else kind(items)
     by_key = dict(zip(sorted(structure), items, strict=True))
     pairs = [(key, by_key[key]) for key in structure]
-    return kind(structure.default_factory, pairs) if kind is defaultdict else kind(pairs)  # type: ignore[attr-defined,call-arg]
+    return kind(structure.default_factory, pairs) if kind is defaultdict else kind(pairs)  # type: ignore[attr-defined]
 
 
 def flatten(structure: Any) -> list[Any]:

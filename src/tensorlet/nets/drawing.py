@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from tensorlet.formats.atomic import replacing
 # repeat the distinction, for print in grey and for more series than there are colours.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000"]
 _MARKERS = "o^sDvPX*"
+_MARKER_AREAS = [1, 1.6, 0.9, 0.9, 1.6, 1.5, 1.5, 2.5]  # so that all look equally large
 _DASHES = ["-", "--", "-.", ":"]
 _MOST_NAMES = 15
 _STYLE: dict[Any, Any] = {
@@ -104,7 +106,7 @@ class Film:
 
 def points(axes: Axes, x: Quantity, y: Quantity, label: Quantity) -> None:
     size = np.clip(700 / len(label.values) ** 0.5, 12, 220)
-    look: dict[str, Any] = {"s": size, "edgecolors": "white", "linewidths": 0.4, "zorder": 3}
+    look: dict[str, Any] = {"edgecolors": "white", "linewidths": 0.4, "zorder": 3}
     if label.names:
         marks: dict[str, Artist] = {}
         for index in np.unique(label.values):
@@ -112,15 +114,16 @@ def points(axes: Axes, x: Quantity, y: Quantity, label: Quantity) -> None:
             marks[label.names[index]] = axes.scatter(
                 x.values[chosen],
                 y.values[chosen],
+                size * _nth(_MARKER_AREAS, index),
                 color=_nth(_COLOURS, index),
                 marker=_nth(_MARKERS, index),
                 **look,
             )
         _legend(axes, label.name, marks, markerscale=np.sqrt(70 / size))
     elif label is y:
-        axes.scatter(x.values, y.values, color=_COLOURS[0], **look)
+        axes.scatter(x.values, y.values, size, color=_COLOURS[0], **look)
     else:
-        dots = axes.scatter(x.values, y.values, c=label.values, **look)
+        dots = axes.scatter(x.values, y.values, size, c=label.values, **look)
         axes.figure.colorbar(dots, label=_fitting(label.name))
     _mark_axis(axes.xaxis, x)
     _mark_axis(axes.yaxis, y)
@@ -202,7 +205,7 @@ def title(axes: Axes, *lines: str) -> None:
     axes.set_title("\n".join(_fitting(line, 60) for line in lines if line))
 
 
-def _nth(cycle: Sequence[str], index: int) -> Any:
+def _nth(cycle: Sequence[Any], index: int) -> Any:
     return cycle[index % len(cycle)]
 
 
@@ -239,7 +242,7 @@ def _mark_axis(axis: Any, quantity: Quantity) -> None:
 
 def _legend(axes: Axes, heading: str, marks: Mapping[str, Artist], **look: Any) -> None:
     names = list(marks)[:_MOST_NAMES]
-    heading = _fitting(heading, 26)
+    heading = textwrap.fill(_fitting(heading, 80), 20)
     if len(names) < len(marks):
         heading += f"\n({len(names)} of {len(marks)})"
     axes.legend(

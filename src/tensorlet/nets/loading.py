@@ -84,7 +84,11 @@ def load(
             if 0 < len(column.categories) <= _MOST_REMEMBERED
         },
     )
-    said = [*notes.training(schema, columns), *left_out, *_remarks(sheets, reader)]
+    said = [
+        *notes.training(schema, columns),
+        *left_out,
+        *_remarks([*sheets, *label_sheets], reader),
+    ]
     return _labelled(schema, columns, target, said)
 
 
@@ -96,6 +100,7 @@ def load_test(paths: Sequence[Path], schema: Schema, labels: Path | None = None)
     if labels is not None:
         sheets = [labelling.read_file(labels, sheets)]
         label = sheets[0].names[0]
+        said += sheets[0].notes
     if schema.task == "regression":
         return _labelled(schema, columns, reader.read(sheets, label, "number"), said)
 
@@ -178,8 +183,8 @@ def _read_like(sheets: list[Sheet], schema: Schema) -> tuple[Reader, dict[str, C
 
 
 def _remarks(sheets: list[Sheet], reader: Reader) -> list[str]:
-    # A label's column may have been read twice.
-    return [*(note for sheet in sheets for note in sheet.notes), *dict.fromkeys(reader.notes)]
+    # A label's column may have been read twice, and its sheet may be one of the others.
+    return [*dict.fromkeys([*(note for sheet in sheets for note in sheet.notes), *reader.notes])]
 
 
 def _labelled(

@@ -13,6 +13,8 @@ def check(outputs: Iterable[str | None], inputs: Iterable[str | None] = ()) -> N
     for path in (path for path in outputs if path is not None):
         if os.path.isdir(path) or not os.path.basename(path):
             raise InputError(f"Cannot write {path!r}: name a file, not a folder.")
+        if path.lower().endswith((".xlsx", ".xls")):
+            raise InputError(f"Cannot write {path}: tables are written as .csv, not as workbooks.")
         if os.path.exists(path) and not os.access(path, os.W_OK):
             raise InputError(f"Cannot write {path}: it is read-only.")
         if os.path.exists(path) and not os.path.isfile(path):

@@ -10,6 +10,7 @@ from tensorlet.nets.dataset import Dataset, InputError
 from tensorlet.nets.drawing import Quantity
 from tensorlet.nets.model import Model
 from tensorlet.nets.settings import OPTIONS
+from tensorlet.nets.tables.names import find
 from tensorlet.nets.training import Epoch, Fit
 
 MOST_POINTS = 5000
@@ -143,7 +144,7 @@ def _axis_columns(data: Dataset, x: str | None, y: str | None) -> list[str]:
     if not usable:
         raise InputError("No column has a value to plot.")
     numbered = {str(number): name for number, name in enumerate(data.schema.names, 1)}
-    asked = [given if given in kinds else numbered.get(given or "", given) for given in (x, y)]
+    asked = [given and (find(given, kinds) or numbered.get(given, given)) for given in (x, y)]
     for name in asked:
         if name is not None and name not in usable:
             raise InputError(f"Cannot plot {name!r}. The columns are: {', '.join(usable)}.")

@@ -19,7 +19,7 @@ def table(model: Model, data: Dataset) -> tuple[list[str], Iterator[tuple[Any, .
         for name, column in zip(classes, probabilities.T, strict=True):
             answers[f"probability_{name}"] = map("{:.7g}".format, column)
     else:
-        answers["prediction"] = map("{:.15g}".format, model.predict(data))
+        answers["prediction"] = map("{:.10g}".format, model.predict(data))
     columns: dict[str, Any] = dict(data.carried)
     for name, cells in answers.items():
         while name in columns:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tensorlet.nets.dataset import Column, InputError, Task
-from tensorlet.nets.tables import kinds
+from tensorlet.nets.tables import cells, kinds
 from tensorlet.nets.tables.columns import Reader
 from tensorlet.nets.tables.kinds import Guess
 from tensorlet.nets.tables.notes import counted, listed
@@ -48,6 +48,10 @@ def read_file(path: str | PathLike[str], sheets: list[Sheet]) -> Sheet:
     sheet = _one_column(Sheet(path))
     if sheet.has_header and len(sheet) == count - 1:
         sheet = _one_column(Sheet(path, expected=()))  # The first word was a class of one row.
+    elif (place := _header_below_titles(sheet, len(sheet) - count)) is not None:
+        sheet = Sheet(path)
+        sheet.lower_header(place)
+        sheet.read()
     if len(sheet) != count:
         header = f" below its header, {sheet.names[0]!r}" * sheet.has_header
         raise InputError(
@@ -55,6 +59,20 @@ def read_file(path: str | PathLike[str], sheets: list[Sheet]) -> Sheet:
             "of data. Blank lines do not count: write N/A for a label that is missing."
         )
     return sheet
+
+
+def _header_below_titles(sheet: Sheet, surplus: int) -> int | None:
+    """In one column a title is as wide as the table, and only the count of labels gives it away.
+
+    Returns the place in `head` of the last surplus row, if none of those rows could be a label.
+    """
+    filled = {place: row[0] for place, row in enumerate(sheet.head) if any(row)}
+    if not sheet.has_header or not 0 < surplus < len(filled):
+        return None
+    texts = [*filled.values()]
+    if any(cells.is_value(text) or texts.count(text) > 1 for text in texts[:surplus]):
+        return None
+    return [*filled][surplus - 1]
 
 
 def _one_column(sheet: Sheet) -> Sheet:

@@ -8,7 +8,7 @@ from tensorlet.nets.tables.notes import listed
 from tensorlet.nets.tables.sheets import Sheet
 
 
-def _find(name: str, names: Collection[str]) -> str | None:
+def find(name: str, names: Collection[str]) -> str | None:
     if name in names:
         return name
     alike = [other for other in names if other.casefold() == name.casefold()]
@@ -18,7 +18,7 @@ def _find(name: str, names: Collection[str]) -> str | None:
 def resolve(given: str, sheet: Sheet) -> str:
     """The column with this name, or else with this number, counting from 1."""
     text = cells.tidy(str(given))
-    if name := _find(text, sheet.names):
+    if name := find(text, sheet.names):
         return name
     if text.isdecimal() and 1 <= int(text) <= len(sheet.names):
         return sheet.names[int(text) - 1]
@@ -30,7 +30,7 @@ def resolve(given: str, sheet: Sheet) -> str:
 
 def resolve_all(given: Sequence[str], sheet: Sheet) -> list[str]:
     """Each item is a column, or several with commas between."""
-    groups = ([item] if _find(str(item), sheet.names) else str(item).split(",") for item in given)
+    groups = ([item] if find(str(item), sheet.names) else str(item).split(",") for item in given)
     return [resolve(item, sheet) for group in groups for item in group]
 
 

@@ -62,7 +62,7 @@ class Sheet:
         header = layout.find_header(rows, expected)
         top = layout.find_first_row(rows) if header is None else header
         if any(map(any, rows[:top])):
-            self.notes.append(f"Skipped what stands above {self._locate(top)}, as a title.")
+            self._note_title(top)
         self.has_header = header is not None
         self._start = top + self.has_header
         self.head = rows[self._start :]
@@ -79,6 +79,16 @@ class Sheet:
                 "Leave out the separators of thousands, or add a fourth decimal to this cell."
             )
         self.mark = found
+
+    def lower_header(self, place: int) -> None:
+        """Takes this row of `head` for the header, and all above it for a title."""
+        self._note_title(self._start + place)
+        self.names = _distinct(self.head[place])
+        self._start += place + 1
+        self.head = self.head[place + 1 :]
+
+    def _note_title(self, below: int) -> None:
+        self.notes.append(f"Skipped what stands above {self._locate(below)}, as a title.")
 
     def __len__(self) -> int:
         return len(self._records)
