@@ -202,6 +202,25 @@ class RandomProgram:
                 )
             return self.unsigned_zero(ir.matmul(self.whole(x, 8), y))
 
+    def windows(self, x):
+        if 0 < x.rank < 5:
+            axis = int(self.random.integers(x.rank))
+            length, stride, dilation = (self.choose([1, 2, 3]) for _ in range(3))
+            count = max(0, (x.shape[axis] - (length - 1) * dilation - 1) // stride + 1)
+            return ir.windows(x, axis, count, length, stride, dilation)
+
+    def contract(self, x):
+        if x.dtype.kind != "b":
+            x = self.whole(x, 8)
+            for step in (self.windows, self.choose([self.windows, self.transpose])):
+                x = x if (changed := step(x)) is None else changed
+            depth = int(self.random.integers(min(x.rank, 1), x.rank + 1))
+            batch = int(self.random.integers(x.rank - depth + 1)) // 2
+            shape = [*x.shape[:batch], *x.shape[x.rank - depth :], *self.shape()[:2]]
+            if ir.example(ir.product(shape)) <= MOST_ELEMENTS:
+                y = self.whole(self.shaped(shape, x.dtype), 8)
+                return self.unsigned_zero(ir.contract(x, y, depth, batch))
+
     def write(self, x):
         if self.trace.states:
             state = self.choose(self.trace.states)
@@ -221,4 +240,5 @@ class RandomProgram:
 OFTEN = ["binary", "binary", "binary", "reduce", "matmul", "write"]
 NAMES = ["binary", "unary", "function", "select", "cast", "count", "transpose", "reshape"]
 NAMES += ["broadcast", "slice", "update", "concat", "gather", "scatter", "reduce", "matmul"]
+NAMES += ["windows", "contract"]
 STEPS = [getattr(RandomProgram, name) for name in [*NAMES, *OFTEN, "write", "check"]]

@@ -12,7 +12,7 @@ from tensorlet import ir
 from tensorlet.backends import native
 from tensorlet.backends.interpreter import Interpreter
 from tensorlet.backends.native import arithmetic, entry, indexing, kernels, linker, machine, tasks
-from tensorlet.ir import primitives
+from tensorlet.ir import contraction, primitives
 
 # For a longer search: TENSORLET_TEST_PROGRAMS=20000 pytest tests/backends
 COUNT = int(os.environ.get("TENSORLET_TEST_PROGRAMS", "250"))
@@ -109,6 +109,7 @@ def programs(name, count):
 def test_backends_agree(vectors, monkeypatch):
     # Small enough for these products to be summed in several blocks.
     monkeypatch.setattr(kernels, "_BLOCK", 4)
+    monkeypatch.setattr(contraction, "_MOST_COPIED", 500)
     for seed, made in programs(vectors, COUNT if vectors == "host" else COUNT // 2):
         try:
             compare_backends(made)

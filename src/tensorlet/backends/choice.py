@@ -11,11 +11,12 @@ from types import ModuleType
 
 import numpy as np
 
-from tensorlet.ir import Program, Size, dims
+from tensorlet.ir import Instruction, Program, Size, dims
 from tensorlet.ir.primitives import VIEWS
 
 _INTERPRETING_INSTRUCTION = 400_000
 _INTERPRETING_ELEMENT = 200
+_COPYING_ELEMENT = 20
 # A BLAS has every core for a large product, and blocks for the cache when an operand outgrows it.
 _LOSS_PER_MULTIPLY_ADD = 1
 _LOSS_OUT_OF_CACHE = 4
@@ -53,13 +54,20 @@ def _gain(program: Program) -> Size:
     gain: Size = _INTERPRETING_INSTRUCTION * count
     for instruction in program.instructions:
         if instruction.primitive == "matmul":
-            depth, columns = instruction.operands[1].shape[-2:]
-            fits = dims.example(depth * columns) <= _CACHED_ELEMENTS
-            loss = _LOSS_PER_MULTIPLY_ADD if fits else _LOSS_OUT_OF_CACHE
-            gain -= loss * instruction.size * depth
+            gain += _gain_in_product(instruction)
         elif instruction.primitive not in VIEWS:
             gain += _INTERPRETING_ELEMENT * instruction.size
     return gain
+
+
+def _gain_in_product(matmul: Instruction) -> Size:
+    a, b = matmul.operands
+    if matmul.attrs["depth"] > 1:
+        # A BLAS can only take a convolution's windows once they are copied.
+        return _COPYING_ELEMENT * a.size
+    matrix = b.shape[matmul.attrs["batch"] :]
+    fits = dims.example(dims.product(matrix)) <= _CACHED_ELEMENTS
+    return -(_LOSS_PER_MULTIPLY_ADD if fits else _LOSS_OUT_OF_CACHE) * matmul.size * matrix[0]
 
 
 @cache

@@ -7,6 +7,7 @@ from .arrays import (
     check,
     check_indices,
     concat,
+    contract,
     full,
     gather,
     iota,
@@ -17,6 +18,7 @@ from .arrays import (
     transpose,
     update,
     vector,
+    windows,
     write,
     zeros,
 )

@@ -78,6 +78,23 @@ def slice(
     return emit("slice", [x], x.dtype, shape, **window, shape=shape)
 
 
+def windows(
+    x: Value, axis: int, count: Size, length: Size, stride: int = 1, dilation: int = 1
+) -> Value:
+    """Makes two axes of `axis`: element [i, j] is the old one at i * stride + j * dilation."""
+    shape = checked_shape([*x.shape[:axis], count, length, *x.shape[axis + 1 :]])
+    if any(size == 0 for size in shape):
+        return zeros(shape, x.dtype)
+    if min(stride, dilation) < 0 or (count - 1) * stride + (length - 1) * dilation >= x.shape[axis]:
+        raise InvalidOperands(
+            f"{dims.example(count)} windows of {dims.example(length)} elements "
+            f"do not fit in axis {axis} of shape {dims.examples(x.shape)}"
+        )
+    if is_one(length) and stride == 1 and identical([count], [x.shape[axis]]):
+        return reshape(x, shape)
+    return emit("windows", [x], x.dtype, shape, axis=axis, steps=(stride, dilation), shape=shape)
+
+
 def update(
     base: Value, piece: Value, starts: Sequence[Size], steps: Sequence[int] | None = None
 ) -> Value:
@@ -150,12 +167,27 @@ def matmul(a: Value, b: Value) -> Value:
     batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a = broadcast(a, (*batch, *a.shape[-2:]))
     b = broadcast(b, (*batch, *b.shape[-2:]))
-    if is_one(a.shape[-1]):
-        return a * b
-    shape = (*batch, a.shape[-2], b.shape[-1])
-    if identical(a.shape[-1:], [0]):
+    return contract(a, b, 1, len(batch))
+
+
+def contract(a: Value, b: Value, depth: int, batch: int = 0) -> Value:
+    """[*batch, *rows, *depth] times [*batch, *depth, *columns] is [*batch, *rows, *columns].
+
+    `depth` and `batch` are numbers of axes.
+    """
+    outer, summed = a.shape[: a.rank - depth], a.shape[a.rank - depth :]
+    if a.rank < batch + depth or b.shape[: batch + depth] != (*outer[:batch], *summed):
+        raise InvalidOperands(
+            f"Cannot contract {depth} axes of {dims.examples(a.shape)} and {dims.examples(b.shape)}"
+        )
+    columns = b.shape[batch + depth :]
+    if all(map(is_one, summed)):
+        a = reshape(a, (*outer, *[1] * len(columns)))
+        return a * reshape(b, (*outer[:batch], *[1] * (len(outer) - batch), *columns))
+    shape = (*outer, *columns)
+    if any(identical([size], [0]) for size in summed):
         return zeros(shape, a.dtype)
-    return emit("matmul", [a, b], _common_dtype(a, b), shape)
+    return emit("matmul", [a, b], _common_dtype(a, b), shape, batch=batch, depth=depth)
 
 
 def write(state: Value, value: Value) -> None:

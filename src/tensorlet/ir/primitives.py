@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
+from .contraction import contract
+
 
 def _divide(x: ndarray, y: ndarray) -> ndarray:
     """Integers round towards zero, and a zero divisor counts as one."""
@@ -46,6 +48,12 @@ def _window(starts: Sequence[int], steps: Sequence[int], shape: Sequence[int]) -
 
 def _slice(x: ndarray, starts: Sequence[int], steps: Sequence[int], shape: Sequence[int]) -> Any:
     return x[_window(starts, steps, shape)]
+
+
+def _windows(x: ndarray, axis: int, steps: Sequence[int], shape: Sequence[int]) -> ndarray:
+    """`axis` becomes two, and a move along either is some `steps` along the old one."""
+    strides = *x.strides[:axis], *(step * x.strides[axis] for step in steps), *x.strides[axis + 1 :]
+    return np.lib.stride_tricks.as_strided(x, shape, strides, writeable=False)
 
 
 def _update(base: ndarray, piece: ndarray, starts: Sequence[int], steps: Sequence[int]) -> ndarray:
@@ -132,6 +140,7 @@ VIEWS: dict[str, Callable[..., Any]] = {
     "broadcast": lambda x, shape: np.broadcast_to(x, shape),
     "transpose": lambda x, order: x.transpose(order),
     "slice": _slice,
+    "windows": _windows,
 }
 
 MEANINGS: dict[str, Callable[..., Any]] = {
@@ -145,7 +154,7 @@ MEANINGS: dict[str, Callable[..., Any]] = {
     "gather": _gather,
     "scatter": _scatter,
     "reduce": _reduce,
-    "matmul": np.matmul,
+    "matmul": contract,
 }
 
 # A program's contact with the outside, which each back end provides.

@@ -77,9 +77,10 @@ class NestBuilder:
 
         first_loop, x = len(self._sizes), value.operands[0]
         if value.primitive == "matmul":
-            depth = new_loop(x.shape[-1])
-            a = self._read(x, [*index[:-1], depth])
-            factors = [a, self._read(value.operands[1], [*index[:-2], depth, index[-1]])]
+            batch, split = value.attrs["batch"], x.rank - value.attrs["depth"]
+            depth = [{} if is_one(size) else new_loop(size) for size in x.shape[split:]]
+            a = self._read(x, [*index[:split], *depth])
+            factors = [a, self._read(value.operands[1], [*index[:batch], *depth, *index[split:]])]
         else:
             axes = value.attrs["axes"]
             inner = [new_loop(n) if axis in axes else index[axis] for axis, n in enumerate(x.shape)]
@@ -133,6 +134,11 @@ class NestBuilder:
     def _slice(self, value: Instruction, index: Index) -> Expr:
         return self._read(value.operands[0], _in_window(value, index))
 
+    def _windows(self, value: Instruction, index: Index) -> Expr:
+        axis = value.attrs["axis"]
+        position = linear_sum(index[axis : axis + 2], value.attrs["steps"])
+        return self._read(value.operands[0], [*index[:axis], position, *index[axis + 2 :]])
+
     def _reshape(self, value: Instruction, index: Index) -> Expr:
         x = value.operands[0]
         groups = split_axes(x.shape, value.shape)
@@ -158,6 +164,7 @@ RULES: dict[str, Callable[[NestBuilder, Instruction, Index], Expr]] = {
     "broadcast": NestBuilder._broadcast,
     "transpose": NestBuilder._transpose,
     "slice": NestBuilder._slice,
+    "windows": NestBuilder._windows,
     "reshape": NestBuilder._reshape,
     "gather": NestBuilder._gather,
 }

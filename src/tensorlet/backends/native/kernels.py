@@ -141,26 +141,36 @@ class KernelWriter:
         start = self._code.constant(reduction_start(reduction.combine, dtype), dtype)
         starts = [start.splat(schedule.lanes)] * len(copies)
         if len(reduction.factors) == 2:
-            totals = self._sum_in_blocks(loops[0], add_elements, starts)
+            totals = self._sum_in_blocks(loops, add_elements, starts)
         else:
             totals = self._run(loops, add_elements, starts)
         for copy, total in zip(copies, totals, strict=True):
             total = vectors.across(total, combine) if is_across else total
             self._known[self._key(reduction.total, copy)] = total
 
-    def _sum_in_blocks(self, loop: int, body: Body, zeros: list[Reg]) -> list[Reg]:
-        size, block = self._size(self._nest.sizes[loop]), _BLOCK * self._schedule.width(loop)
-        if isinstance(size, int) and size <= block:
-            return self._run([loop], body, zeros)
+    def _sum_in_blocks(self, loops: list[int], body: Body, zeros: list[Reg]) -> list[Reg]:
+        """A block is some steps of one loop, with all the steps of the loops inside it."""
+        steps = _BLOCK
+        for split in reversed(range(len(loops))):
+            size = self._size(self._nest.sizes[loops[split]])
+            width = self._schedule.width(loops[split])
+            block = steps * width
+            if isinstance(size, Reg) or size > block:
+                break
+            steps //= -(-size // width)
+        else:
+            return self._run(loops, body, zeros)
 
         def add_block(start: Reg | int, totals: list[Reg]) -> list[Reg]:
             known = dict(self._known)
             stop = OPERATIONS["min"](*map(self._code.constant, (start + block, size)))
-            parts = self._run([loop], body, zeros, (start, stop))
+            parts = self._run(loops[split:], body, zeros, (start, stop))
             self._known = known
             return [total + part for total, part in zip(totals, parts, strict=True)]
 
-        return self._code.loop(0, size, block, add_block, zeros)
+        return self._run(
+            loops[:split], lambda totals: self._code.loop(0, size, block, add_block, totals), zeros
+        )
 
     def _key(self, expr: Expr, copy: Copy) -> tuple[object, ...]:
         return (expr, *(copy[loop] for loop in self._loops[expr]))

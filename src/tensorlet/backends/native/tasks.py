@@ -1,11 +1,11 @@
 """Decides which values exist in memory. Every other one is computed where it is used."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tensorlet.ir import Dim, Instruction, Program, Shape, Size
+from tensorlet.ir import Dim, Instruction, Program, Shape, Size, product
 from tensorlet.ir.primitives import ELEMENTWISE, SOURCES, VIEWS
 from tensorlet.ir.values import identical, is_one, without_ones
 
@@ -147,7 +147,7 @@ class Tasks:
                 use.task.work += 10 if primitive in _SLOW else 1
         if primitive == "reshape" and split_axes(operands[0].shape, value.shape) is None:
             self._store_row_major(operands[0])
-        if primitive == "matmul" and _is_worth_packing(*operands):
+        if primitive == "matmul" and _is_worth_packing(value):
             self._store_row_major(operands[1])
         passed = []
         for position, operand in enumerate(operands):
@@ -168,8 +168,10 @@ class Tasks:
 _SLOW = ("exp", "expm1", "log", "log1p", "tanh", "sin", "cos", "pow", "rem", "gather", "sqrt")
 
 
-def _is_worth_packing(a: Instruction, b: Instruction) -> bool:
-    sizes: Sequence[Size] = a.shape[-2], b.shape[-1]
+def _is_worth_packing(matmul: Instruction) -> bool:
+    a, b = matmul.operands
+    split = a.rank - matmul.attrs["depth"]
+    sizes = product(matmul.shape[matmul.attrs["batch"] : split]), product(matmul.shape[split:])
     return b.primitive == "transpose" and all(
         isinstance(size, Dim) or size >= _WORTH_PACKING for size in sizes
     )
