@@ -181,7 +181,7 @@ class Layer(Connected):
         if not self.built:
             first = next(iter(nest.flatten(inputs)), None)
             if self._dtype is None and isinstance(first, Operand):
-                self._dtype = first.dtype.base_dtype.name
+                self._dtype = first.as_graph_element().dtype.base_dtype.name
             self.build(shapes_of(inputs))
             self.built = True
         if self._initial_weights is not None:
