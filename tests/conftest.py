@@ -1,6 +1,7 @@
 import os
 import subprocess
 import textwrap
+import threading
 
 import pytest
 
@@ -15,6 +16,14 @@ class Everything(set):
 @pytest.fixture(autouse=True)
 def fresh_graph():
     tf.reset_default_graph()
+
+
+@pytest.fixture
+def alone(monkeypatch):
+    """Hides the threads that earlier tests left, which might serve a queue for all it knows."""
+    listed = threading.enumerate
+    earlier = set(listed()) - {threading.current_thread()}
+    monkeypatch.setattr(threading, "enumerate", lambda: [x for x in listed() if x not in earlier])
 
 
 @pytest.fixture(params=["interpreter", "native"])

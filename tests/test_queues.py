@@ -8,6 +8,7 @@ from concurrent.futures import Future
 
 import numpy as np
 import pytest
+import tqdm
 
 from tensorlet import tf
 from tensorlet.ops import waiting
@@ -17,7 +18,7 @@ PATIENCE = 60
 
 
 @pytest.fixture
-def session():
+def session(alone):
     with tf.Session() as session:
         yield session
 
@@ -152,6 +153,13 @@ def test_forgotten_runners_are_reported_and_can_still_be_started(session):
         session.run(batch)
     tf.train.start_queue_runners()
     assert session.run(batch).tolist() == [1, 1]
+
+
+def test_a_progress_bar_does_not_hide_forgotten_runners(session):
+    monitor = tqdm.TMonitor(tqdm.tqdm, 100)
+    with pytest.raises(tf.errors.FailedPreconditionError, match="start_queue_runners"):
+        session.run(tf.train.batch([tf.constant(1)], 2))
+    monitor.exit()
 
 
 def test_runners_started_too_early_are_reported(session):

@@ -6,6 +6,8 @@ from collections.abc import Callable
 # A waiter wakes at once when it is served. This only paces its looks for a deadlock, and lets
 # Ctrl-C through on systems where a wait without a timeout is deaf to it.
 _SECONDS_BETWEEN_LOOKS = 0.1
+# The packages whose threads only keep house, and never run a session.
+_HOUSEKEEPERS = ("tqdm", "ipykernel", "IPython")
 
 
 class RunnerThread(threading.Thread):
@@ -29,7 +31,11 @@ def wait(served: threading.Event) -> bool:
 
 def _others_are_stuck() -> bool:
     me = threading.current_thread()
-    others = [thread for thread in threading.enumerate() if thread is not me and thread.is_alive()]
+    others = [thread for thread in threading.enumerate() if thread is not me and _may_serve(thread)]
     # Two passes: waits that had all begun before any was found unserved did overlap.
     waits = [thread.is_served for thread in others if isinstance(thread, RunnerThread)]
     return len(waits) == len(others) and not any(is_served() for is_served in waits)
+
+
+def _may_serve(thread: threading.Thread) -> bool:
+    return thread.is_alive() and type(thread).__module__.partition(".")[0] not in _HOUSEKEEPERS
