@@ -24,6 +24,9 @@ _CACHED_ELEMENTS = 2**18
 # About half of the true cost, since a program that has come this far will most likely go on.
 _COMPILING_PROGRAM = 3000 * _INTERPRETING_INSTRUCTION
 _COMPILING_INSTRUCTION = 125 * _INTERPRETING_INSTRUCTION
+# A loop without a limit may run for any time, so it counts as long enough to be compiled at once.
+_OPEN_TRIPS = 10_000
+
 # Asks for native code from the first run on, wherever that is the faster.
 EAGER = "eager"
 
@@ -36,8 +39,9 @@ class WorkMeter:
     """Adds up what native code would have saved on one program."""
 
     def __init__(self, program: Program, backend: str | None) -> None:
-        values = (*program.arguments, *program.states, *program.instructions)
-        cost = _COMPILING_PROGRAM + _COMPILING_INSTRUCTION * len(program.instructions)
+        instructions = program.everything()
+        values = (*program.arguments, *program.states, *instructions)
+        cost = _COMPILING_PROGRAM + _COMPILING_INSTRUCTION * len(instructions)
         self._unpaid = 0 if backend else cost
         self._gain: Size = 1 if backend == "native" else _gain(program)
         if backend == "interpreter" or not all(is_compilable(value.dtype) for value in values):
@@ -55,6 +59,9 @@ def _gain(program: Program) -> Size:
     for instruction in program.instructions:
         if instruction.primitive == "matmul":
             gain += _gain_in_product(instruction)
+        elif instruction.primitive == "loop":
+            loop = instruction.attrs["loop"]
+            gain += _gain(loop.body) * (_OPEN_TRIPS if loop.trips is None else loop.trips)
         elif instruction.primitive not in VIEWS:
             gain += _INTERPRETING_ELEMENT * instruction.size
     return gain

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorlet.ir import CheckFailed, Dim, Instruction, Program, dims
+from tensorlet.ir import CheckFailed, Dim, Instruction, Loop, Program, dims
 from tensorlet.ir.primitives import compute, flushed
 
 
@@ -21,23 +21,31 @@ class Interpreter:
 
     def __call__(self, *arguments: np.ndarray) -> list[np.ndarray]:
         """The results, as arrays of the caller's own."""
-        values = dict(self._states)
-        writes: dict[Instruction, np.ndarray] = {}
         with np.errstate(all="ignore"):
             # Native arithmetic also takes a denormal operand for zero.
-            values.update(zip(self._program.arguments, map(flushed, arguments), strict=True))
-            for instruction in self._program.instructions:
-                operands = [values[operand] for operand in instruction.operands]
-                if instruction.primitive == "write":
-                    # A copy, since the value may be a view of a state that is also written.
-                    writes[instruction.operands[0]] = operands[1].copy()
-                elif instruction.primitive != "check":
-                    values[instruction] = _compute(instruction, operands, arguments)
-                elif not operands[0]:
+            return self._run([*map(flushed, arguments)], arguments)
+
+    def _run(self, given: list[np.ndarray], arguments: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Sizes refer to `arguments`, which for a loop's body are those of the whole program."""
+        values = self._states | dict(zip(self._program.arguments, given, strict=True))
+        writes: dict[Instruction, np.ndarray] = {}
+        for instruction in self._program.instructions:
+            if instruction.primitive == "output":
+                continue
+            operands = [values[operand] for operand in instruction.operands]
+            if instruction.primitive == "write":
+                # A copy, since the value may be a view of a state that is also written.
+                writes[instruction.operands[0]] = operands[1].copy()
+            elif instruction.primitive not in ("check", "loop"):
+                values[instruction] = _compute(instruction, operands, arguments)
+            else:
+                try:
+                    _control(instruction, values, arguments)
+                except CheckFailed:
                     self._commit(writes)
-                    raise CheckFailed(instruction, [int(detail) for detail in operands[1:]])
-                for dead in self._last_uses.get(instruction, ()):
-                    del values[dead]
+                    raise
+            for dead in self._last_uses.get(instruction, ()):
+                del values[dead]
         results = [values[result].copy() for result in self._program.results]
         self._commit(writes)
         return results
@@ -46,6 +54,35 @@ class Interpreter:
         # One loop in C, where Ctrl-C cannot come between two writes.
         targets = [self._states[state] for state in writes]
         deque(map(np.ndarray.__setitem__, targets, repeat(...), writes.values()), maxlen=0)
+
+
+def _control(
+    instruction: Instruction, values: dict[Instruction, np.ndarray], arguments: Sequence[np.ndarray]
+) -> None:
+    if instruction.primitive == "loop":
+        _repeat(instruction.attrs["loop"], values, arguments)
+    elif not values[instruction.operands[0]]:
+        raise CheckFailed(instruction, [int(values[x]) for x in instruction.operands[1:]])
+
+
+def _repeat(
+    loop: Loop, values: dict[Instruction, np.ndarray], arguments: Sequence[np.ndarray]
+) -> None:
+    values.update({x.last: values[x.initial].copy() for x in loop.carried})
+    values.update({x: np.empty(_resolve(x.shape, arguments), x.dtype) for _, x in loop.emitted})
+    body = Interpreter(loop.body, [values[x.last] for x in loop.carried])
+    outside = [values[x] for x in loop.outside]
+    trips = range(sys.maxsize if loop.trips is None else _resolve(loop.trips, arguments))
+    for index in reversed(trips) if loop.reverse else trips:
+        rows = [values[row.stack][index, ...] for row in loop.rows]
+        try:
+            results = body._run([np.array(index, np.int64), *rows, *outside], arguments)
+        except CheckFailed as failure:
+            if failure.check is loop.exit:
+                break
+            raise
+        for row, result in zip(loop.emitted, results, strict=True):
+            values[row.stack][index] = result
 
 
 def _compute(

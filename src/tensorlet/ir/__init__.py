@@ -42,8 +42,10 @@ from .functions import (
     sqrt,
     tanh,
 )
-from .known import NotKnown, known_array, known_sizes
-from .program import CheckFailed, Instruction, Program
+from .known import NotKnown, known_array, known_element, known_sizes
+from .loops import loop, proceed_if
+from .primitives import reduction_start
+from .program import CheckFailed, Instruction, Loop, Program
 from .trace import Trace
 from .values import (
     InvalidOperands,

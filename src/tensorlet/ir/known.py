@@ -32,6 +32,13 @@ def known_sizes(x: Value) -> Any:
     return _sizes(x, {}, direct=True).tolist()
 
 
+def known_element(x: Value, position: Size) -> Size:
+    """One element of an integer vector of any length, as a size."""
+    if x.primitive == "argument":
+        return current_trace().element(x.attrs["index"], int(position), pin=False)
+    return known_sizes(x)[int(position)]
+
+
 def known_array(x: Value) -> np.ndarray:
     """The contents of `x`. The program is then valid for these contents only."""
     if x.primitive == "constant":

@@ -162,7 +162,10 @@ MEANINGS: dict[str, Callable[..., Any]] = {
 #   state(index)             a mutable array, as it was when the call began
 #   write(state, value)      makes `value` the contents of that array
 #   check(ok, *details)      unless `ok`, stops with the error that `explain(*details)` returns
-SOURCES = ("argument", "state")
+#   loop(*operands)          repeats a body, as `program.Loop` describes
+#   parameter()              in a body, the number of the trip or a row for it
+#   output(loop)             what a loop leaves
+SOURCES = ("argument", "state", "parameter")
 EFFECTS = ("write", "check")
 
 # Floating-point arithmetic, whose denormal results become zero.

@@ -13,7 +13,7 @@ import numpy as np
 from . import dims
 from .dims import Dim, Shape, Size, Symbol
 from .primitives import EFFECTS, MEANINGS, compute
-from .program import Instruction, Program, live_instructions
+from .program import Instruction, Program, can_fail, live_instructions
 
 # Larger results are computed when the program runs, so that plans hold little memory.
 _MOST_FOLDED = 1024
@@ -77,11 +77,30 @@ class Trace:
         dim = Dim({(symbol,): 1}, value)
         return dim if symbol in self._varying and not pin else int(dim)
 
+    @contextmanager
+    def body(self, parameters: Sequence[Instruction]) -> Iterator[list[Instruction]]:
+        """Gives a list that ends up with the block's effects, and what depends on `parameters`."""
+        start, varying = len(self._instructions), set(parameters)
+        inside: list[Instruction] = []
+        yield inside
+        added = self._instructions[start:]
+        del self._instructions[start:]
+        for instruction in added:
+            is_fixed = instruction.primitive not in (*EFFECTS, "loop")
+            if is_fixed and varying.isdisjoint(instruction.operands):
+                self._instructions.append(instruction)
+            else:
+                varying.add(instruction)
+                inside.append(instruction)
+
+    def append(self, *instructions: Instruction) -> None:
+        self._instructions += instructions
+
     def add(self, instruction: Instruction) -> Any:
         """Appends `instruction`, or returns a constant or an earlier one with the same result."""
         instruction.origin = self.origin
         if instruction.primitive in EFFECTS:
-            self.check_count += instruction.primitive == "check"
+            self.check_count += can_fail(instruction)
             self._instructions.append(instruction)
             return instruction
         instruction = _folded(instruction)

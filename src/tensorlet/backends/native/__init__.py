@@ -3,7 +3,8 @@
 tasks, fusion      which values are stored, and which share a loop nest
 indexing, loops    each nest as expressions over loop counters
 schedule, layout   vector loops, register tiles, and the layout of memory
-kernels, entry     LLVM's text for each nest, and for the function that Python calls
+kernels, steps     LLVM's text for each nest, and for the calls, checks and loops around them
+entry              the function that Python calls
 linker             machine code
 """
 

@@ -201,6 +201,7 @@ class Function:
         self.parameters: list[Reg] = []
         self._declarations = declarations
         self._lines: list[str] = []
+        self._locals: list[str] = []
         self._count = 0
         self._known: dict[str, Reg] = {}
         self._block = ""
@@ -209,7 +210,8 @@ class Function:
     def text(self) -> str:
         """All of the definition that follows the function's name."""
         parameters = ", ".join(map(str, self.parameters))
-        return "\n".join([f"({parameters}) nounwind noinline {{", *self._lines, "}"])
+        entry, *rest = self._lines
+        return "\n".join([f"({parameters}) nounwind noinline {{", entry, *self._locals, *rest, "}"])
 
     def label(self) -> str:
         self._count += 1
@@ -266,7 +268,7 @@ class Function:
     def local(self, dtype: np.dtype, count: int = 1) -> Reg:
         """A pointer to memory on the stack."""
         pointer = Reg(self, self.label(), POINTER)
-        self._lines.insert(1, f"  {pointer.name} = alloca {type_name(dtype)}, i32 {count}")
+        self._locals.append(f"  {pointer.name} = alloca {type_name(dtype)}, i32 {count}")
         return pointer
 
     def jump(self, label: str) -> None:

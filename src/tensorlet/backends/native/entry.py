@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tensorlet.ir import Dim, Program, Size, Symbol, dims
+from tensorlet.ir import Program, Size, Symbol, dims
 
 from .assembler import INT32, INT64, POINTER, Module, Reg
-from .kernels import KernelWriter
-from .layout import Layout, Report, Scheduled
+from .layout import Layout, checks
 from .loops import Buffer
 from .machine import Machine
 from .python_api import array_field, tuple_item
+from .steps import StepWriter
 
 _ALIGNMENT = 64
 # Other threads may run during a call with this many loop steps. Below it, the hand-over costs more.
@@ -49,7 +49,6 @@ def write_module(program: Program, machine: Machine) -> str:
 
 class _EntryWriter:
     def __init__(self, module: Module, program: Program, layout: Layout, machine: Machine) -> None:
-        self._module = module
         self._program = program
         self._layout = layout
         self._code = code = module.function()
@@ -58,11 +57,7 @@ class _EntryWriter:
         self._null = code.constant(None, POINTER)
         self._miss, self._fail, self._leave = code.label(), code.label(), code.label()
         self._symbols: dict[Symbol, Reg] = {}
-        self._work = sum(
-            dims.product(list(x.nest.sizes.values()))
-            for x in layout.steps
-            if isinstance(x, Scheduled)
-        )
+        self._work = layout.work()
         self._limit = self._symbol_limit()
         self._answer, self._scratch = code.local(POINTER), code.local(POINTER)
         self._answer.store(self._null)
@@ -78,7 +73,9 @@ class _EntryWriter:
         self._allocate_scratch()
         self._find_arrays()
         with self._locked(), self._unblocking(), machine.flushing_denormals(code):
-            report = self._run_steps()
+            steps = StepWriter(module, code, checks(program), self._pointers, self._argument)
+            report, is_interrupted = steps.write(layout)
+        code.jump_if(is_interrupted, self._fail)
         with code.when(report != self._null):
             self._call_python("fail", report)
             code.jump(self._fail)
@@ -128,7 +125,8 @@ class _EntryWriter:
         """A bound on run-time sizes under which none of the arithmetic on them overflows."""
         layout = self._layout
         sizes: list[Size] = [self._work, *(guard.dim for guard in self._program.guards)]
-        sizes += [*layout.slot_sizes, *(dims.product(x.shape) for x in layout.results)]
+        sizes += [size for inner in layout.with_inner() for size in inner.slot_sizes]
+        sizes += [dims.product(x.shape) for x in layout.results]
         for limit in (2**bits for bits in range(60, -1, -4)):
             if sum(dims.bound(size, limit) for size in sizes) < 2**62:
                 return limit
@@ -191,11 +189,14 @@ class _EntryWriter:
         self._code.call("PyList_SetItem", INT32, answer, self._code.constant(position), value)
 
     def _allocate_scratch(self) -> None:
-        code, layout = self._code, self._layout
+        code = self._code
         offsets: list[Any] = [0]
-        for size in layout.slot_sizes:
-            padded = (dims.evaluate(size, self._read) + (_ALIGNMENT - 1)) & -_ALIGNMENT
-            offsets.append(padded + offsets[-1])
+        slots: dict[Buffer, int] = {}
+        for layout in self._layout.with_inner():
+            slots |= {buffer: slot + len(offsets) - 1 for buffer, slot in layout.slots.items()}
+            for size in layout.slot_sizes:
+                padded = (dims.evaluate(size, self._read) + (_ALIGNMENT - 1)) & -_ALIGNMENT
+                offsets.append(padded + offsets[-1])
         memory = code.call("PyMem_RawMalloc", POINTER, code.constant(offsets[-1] + _ALIGNMENT))
         with code.when(memory == self._null):
             code.call("PyErr_NoMemory", POINTER)
@@ -204,7 +205,7 @@ class _EntryWriter:
         byte = np.dtype(np.uint8)
         gap = -code.pure(f"ptrtoint {memory} to i64", INT64) & (_ALIGNMENT - 1)
         start = memory.offset(gap, byte)
-        self._pointers |= {x: start.offset(offsets[slot], byte) for x, slot in layout.slots.items()}
+        self._pointers |= {x: start.offset(offsets[slot], byte) for x, slot in slots.items()}
 
     def _find_arrays(self) -> None:
         first = len(Context._fields) + len(_DTYPES)
@@ -212,8 +213,8 @@ class _EntryWriter:
             self._pointers[buffer] = array_field(array, "data")
         self._bound = {buffer: i for i, buffer in enumerate(self._layout.bound, first)}
 
-    def _argument(self, key: Buffer | Dim) -> Reg:
-        if isinstance(key, Dim):
+    def _argument(self, key: Buffer | Size) -> Reg:
+        if not isinstance(key, Buffer):
             return self._size(key)
         if key in self._bound:
             return array_field(tuple_item(self._context, self._bound[key]), "data")
@@ -236,26 +237,6 @@ class _EntryWriter:
         yield
         with code.when(is_long):
             code.call("PyEval_RestoreThread", None, thread.load(POINTER))
-
-    def _run_steps(self) -> Reg:
-        """Returns null, or a failed check's report with its number in the first place."""
-        code = self._code
-        report, done = code.local(POINTER), code.label()
-        for step in self._layout.steps:
-            if isinstance(step, Report):
-                pointer = self._pointers[step.buffer]
-                passed = pointer.load(INT64)
-                pointer.store(code.constant(step.number))
-                report.store(pointer)
-                code.jump_if(passed == 0, done)
-            else:
-                function = self._module.function()
-                parameters = KernelWriter(function, *step).parameters
-                code.call(self._module.define(function), None, *map(self._argument, parameters))
-        report.store(self._null)
-        code.jump(done)
-        code.start(done)
-        return report.load(POINTER)
 
     def _unwrap_scalars(self, arrays: list[Reg]) -> None:
         code = self._code

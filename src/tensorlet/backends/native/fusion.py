@@ -22,9 +22,9 @@ class Kernel:
 
 @dataclass
 class Stop:
-    """Ends the program if this check's report says so."""
+    """A check or a loop: a step at which the program may end."""
 
-    check: Instruction
+    instruction: Instruction
 
 
 Step = Kernel | Stop
@@ -53,9 +53,12 @@ class Fusion:
         """Returns each write with the position of the last stop before it."""
         writes = []
         for instruction in self._tasks.instructions:
-            for task in self._tasks.of.get(instruction, ()):
-                self._place(task)
-            if instruction.primitive == "check":
+            if instruction.primitive == "loop":
+                self._put(self._tasks.of[instruction][0], len(self.steps))
+            elif instruction.primitive != "output":
+                for task in self._tasks.of.get(instruction, ()):
+                    self._place(task)
+            if instruction.primitive in ("check", "loop"):
                 self._last_stop = len(self.steps)
                 self.steps.append(Stop(instruction))
             elif instruction.primitive == "write":
@@ -82,7 +85,10 @@ class Fusion:
             floor, kernel = len(self.steps), Kernel(task.shape)
             self.steps.append(kernel)
         kernel.tasks.append(task)
-        self._position[task] = floor
+        self._put(task, floor)
+
+    def _put(self, task: Task, position: int) -> None:
+        self._position[task] = position
         for value in task.reads:
             self._readers[value].append(task)
 
@@ -98,7 +104,7 @@ class Fusion:
                 self.homes[value] = state
                 continue
             deadline = deadlines[stop]
-            is_read_later = any(self._position[task] > deadline for task in self._readers[state])
+            is_read_later = any(self._position[task] >= deadline for task in self._readers[state])
             if is_read_later and state not in self.moved_aside:
                 self.moved_aside.append(state)
             inserted[deadline].append(self._copy(value, home=state))

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tensorlet.ir import Instruction, Program, Size, product
+from tensorlet.ir import Instruction, Loop, Program, Size, product
 from tensorlet.ir.values import INT64, is_one
 
-from .fusion import Fusion, Kernel, Stop
+from .fusion import Fusion, Kernel
 from .indexing import NestBuilder
 from .loops import Buffer, Nest
 from .machine import Machine
@@ -16,6 +16,8 @@ from .tasks import Task, Tasks, is_source
 
 # Later kernels are likelier to suit a row-major buffer, so another layout must be clearly better.
 _TRANSPOSING_PENALTY = 1.2
+_WORK_PER_TRIP = 100
+_OPEN_TRIPS = 100_000  # what a loop without a limit counts as
 
 
 class Scheduled(NamedTuple):
@@ -27,8 +29,20 @@ class Scheduled(NamedTuple):
 class Report:
     """A check's outcome and details. The program stops here if the first is zero."""
 
-    number: int
+    check: Instruction
     buffer: Buffer
+
+
+@dataclass
+class Repeat:
+    """A loop, with the buffers that stand for its body's states, arguments and results."""
+
+    loop: Loop
+    body: "Layout"
+    carried: list[Buffer]
+    stacks: list[Buffer]
+    outside: list[Buffer]
+    emitted: list[Buffer]
 
 
 def constants(program: Program) -> list[Instruction]:
@@ -37,7 +51,7 @@ def constants(program: Program) -> list[Instruction]:
 
 
 def checks(program: Program) -> list[Instruction]:
-    return [x for x in program.instructions if x.primitive == "check"]
+    return [x for x in program.everything() if x.primitive == "check"]
 
 
 class Layout:
@@ -50,20 +64,44 @@ class Layout:
         self.bound = [self._new_buffer(x) for x in (*program.states, *constants(program))]
         self.results = [self._new_buffer(x) for x in tasks.results]
         self._buffers.update({x: self._buffers[state] for x, state in fusion.homes.items()})
-        self.steps: list[Scheduled | Report] = []
+        self.steps: list[Scheduled | Report | Repeat] = []
         for state in fusion.moved_aside:
             self._move_aside(state)
         self._add_scratch([step for step in fusion.steps if isinstance(step, Kernel)])
-        numbers = {check: number for number, check in enumerate(checks(program))}
         for step in fusion.steps:
-            if isinstance(step, Stop):
-                self.steps.append(Report(numbers[step.check], self._buffers[step.check]))
-            else:
+            if isinstance(step, Kernel):
                 self._schedule(step)
+            elif step.instruction.primitive == "check":
+                self.steps.append(Report(step.instruction, self._buffers[step.instruction]))
+            else:
+                self.steps.append(self._repeat(step.instruction))
         # The size in bytes of each part of the scratch memory, and the part that each buffer is in.
         self.slot_sizes: list[Size] = []
         self.slots: dict[Buffer, int] = {}
         self._assign_slots()
+
+    def with_inner(self) -> list["Layout"]:
+        bodies = [step.body for step in self.steps if isinstance(step, Repeat)]
+        return [self, *(inner for body in bodies for inner in body.with_inner())]
+
+    def work(self) -> Size:
+        """The steps of all loop nests."""
+        total: Size = 0
+        for step in self.steps:
+            if isinstance(step, Scheduled):
+                total += product(list(step.nest.sizes.values()))
+            elif isinstance(step, Repeat):
+                trips = _OPEN_TRIPS if step.loop.trips is None else step.loop.trips
+                total += (step.body.work() + _WORK_PER_TRIP) * trips
+        return total
+
+    def _repeat(self, instruction: Instruction) -> Repeat:
+        loop, buffers = instruction.attrs["loop"], [self._buffers[x] for x in instruction.operands]
+        first, second = len(loop.carried), len(loop.carried) + len(loop.rows)
+        self._buffers.update(zip((x.last for x in loop.carried), buffers, strict=False))
+        emitted = [self._new_buffer(row.stack) for row in loop.emitted]
+        body = Layout(loop.body, self._machine)
+        return Repeat(loop, body, buffers[:first], buffers[first:second], buffers[second:], emitted)
 
     def _new_buffer(self, value: Instruction, is_row_major: bool = True) -> Buffer:
         if value.primitive == "check":
@@ -135,7 +173,9 @@ class Layout:
                     vacant[self.slot_sizes[self.slots[buffer]]].append(self.slots[buffer])
 
 
-def _buffers_of(step: Scheduled | Report) -> list[Buffer]:
+def _buffers_of(step: Scheduled | Report | Repeat) -> list[Buffer]:
+    if isinstance(step, Repeat):
+        return list(dict.fromkeys([*step.carried, *step.stacks, *step.outside, *step.emitted]))
     if isinstance(step, Report):
         return [step.buffer]
     return list(dict.fromkeys(x.detail for x in step.nest.expressions if x.kind == "load"))

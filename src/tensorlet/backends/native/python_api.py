@@ -9,10 +9,13 @@ import numpy as np
 from .assembler import INT32, POINTER, Module, Reg
 
 _PYTHON_FUNCTIONS = (
+    "PyErr_CheckSignals",
     "PyErr_Clear",
     "PyErr_NoMemory",
     "PyEval_RestoreThread",
     "PyEval_SaveThread",
+    "PyGILState_Ensure",
+    "PyGILState_Release",
     "PyList_New",
     "PyList_SetItem",
     "PyLong_FromVoidPtr",

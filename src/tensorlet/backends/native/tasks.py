@@ -73,11 +73,14 @@ class Tasks:
         self.instructions: list[Instruction] = []
         self.of: dict[Instruction, list[Task]] = {}
         self._stored: set[Instruction] = set()
+        self._arguments = set(program.arguments)
         for instruction in program.instructions:
             if instruction.primitive == "write":
                 state, value = instruction.operands
                 operands = [state, self._own_memory(value)]
                 instruction = Instruction("write", operands, state.dtype, (), {}, None)
+            elif instruction.primitive == "loop":
+                instruction = self._with_operands_stored(instruction)
             self.instructions.append(instruction)
         self.results = [self._own_memory(result) for result in program.results]
         # The stored values whose layout is not ours to choose.
@@ -86,17 +89,36 @@ class Tasks:
 
     def _own_memory(self, value: Instruction) -> Instruction:
         """`value`, or a copy if it has no memory that could be handed over."""
-        if is_source(value) or value in self._stored:
-            value = Instruction("copy", [value], value.dtype, value.shape, {}, None)
-            self.instructions.append(value)
+        if self._is_given(value) or value in self._stored:
+            return self._copy(value)
         self._stored.add(value)
         return value
+
+    def _is_given(self, value: Instruction) -> bool:
+        return is_source(value) or value.primitive == "output" or value in self._arguments
+
+    def _copy(self, value: Instruction) -> Instruction:
+        copy = Instruction("copy", [value], value.dtype, value.shape, {}, None)
+        self.instructions.append(copy)
+        self._stored.add(copy)
+        return copy
+
+    def _with_operands_stored(self, instruction: Instruction) -> Instruction:
+        """A loop changes its carried values in place, so it starts from copies."""
+        loop = instruction.attrs["loop"]
+        others = instruction.operands[len(loop.carried) :]
+        self._stored.update(x for x in others if not self._is_given(x))
+        operands = [*(self._copy(x.initial) for x in loop.carried), *others]
+        result = Instruction("loop", operands, instruction.dtype, (), instruction.attrs, None)
+        tasks = self.of[result] = [Task(result, reads=dict.fromkeys(operands, False))]
+        self.of |= {x.last: tasks for x in loop.carried} | {x.stack: tasks for x in loop.emitted}
+        return result
 
     def _find_tasks(self) -> None:
         uses: dict[Instruction, set[_Use]] = defaultdict(set)
         depths: dict[Instruction, int] = defaultdict(int)
         for value in reversed(self.instructions):
-            if value.primitive == "write" or is_source(value):
+            if value.primitive in ("write", "loop") or self._is_given(value):
                 continue
             if self._needs_memory(value, uses[value], depths[value]):
                 self.of[value] = self._new_tasks(value)
