@@ -8,14 +8,17 @@ from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path`, safely on disk, if the block ends without an error."""
+def replacing(path: str | os.PathLike[str], follow_link: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path`, safely on disk, if the block ends without an error.
+
+    The files of a checkpoint must not follow links, or another checkpoint would get some of them.
+    """
     if os.path.exists(path) and not os.path.isfile(path):
         # A device or a pipe, such as /dev/stdout, must not be replaced.
         with open(path, "wb") as file:
             yield file
         return
-    target = os.path.realpath(path)
+    target = os.path.realpath(path) if follow_link else os.fspath(path)
     draft = f"{target}.{os.urandom(4).hex()}.tmp"
     try:
         with open(draft, "xb") as file:

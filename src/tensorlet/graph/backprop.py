@@ -6,10 +6,13 @@ from typing import Any
 
 from . import dtypes, shapes
 from .convert import convert_to_tensor
-from .operation import Operation
+from .loops import LoopOp
+from .operation import OP_TYPES, Operation
 from .tensor import IndexedSlices, Tensor
 
 Gradient = Tensor | IndexedSlices
+# The functions that programs have registered, by name.
+REGISTERED: dict[str, Callable[..., Any]] = {}
 
 
 def backpropagate(
@@ -28,18 +31,22 @@ def backpropagate(
             parts[tensor] = [add(parts[tensor])]
         return parts[tensor][0] if parts[tensor] else None
 
-    ops, active = _between(xs, list(parts), {tensor.op for tensor in stops})
+    ops, active = between(xs, list(parts), {tensor.op for tensor in stops})
     for op in reversed(ops):
         grads = [total(output) for output in op.outputs]
         if any(grad is not None for grad in grads):
             with op.graph.name_scope(f"{op.name}_grad"):
-                for tensor, grad in zip(op.inputs, _differentiate(op, grads), strict=True):
+                if isinstance(op, LoopOp):
+                    grads = op.gradient_for(grads, active, add)
+                else:
+                    grads = list(_differentiate(op, grads))
+                for tensor, grad in zip(op.inputs, grads, strict=True):
                     if grad is not None and tensor in active:
                         parts[tensor].append(_checked(op, tensor, grad))
     return [total(x) for x in xs]
 
 
-def _between(
+def between(
     xs: Sequence[Tensor], ys: Sequence[Tensor], stops: Collection[Operation]
 ) -> tuple[list[Operation], set[Tensor]]:
     """The ops on paths of floats from `xs` to `ys` in creation order, and the tensors on those."""
@@ -64,12 +71,34 @@ def _takes_gradient(tensor: Tensor) -> bool:
     return tensor.dtype.is_floating or tensor.dtype is dtypes.resource
 
 
+def _own_function(op: Operation) -> Callable[..., Any] | None:
+    """The gradient that the program has chosen for an op, if any."""
+    if "_gradient_op_type" not in op.attrs:
+        return REGISTERED.get(op.type)
+    name = op.attrs["_gradient_op_type"].decode()
+    found = op.graph.gradient_functions.get(name) or REGISTERED.get(name)
+    if not found and name not in OP_TYPES:
+        raise LookupError(
+            f"The gradient of '{op.name}' is named {name}, which this program has not registered."
+        )
+    return found or OP_TYPES[name].gradient
+
+
+def _zeros_like(tensor: Tensor) -> Tensor:
+    return OP_TYPES["ZerosLike"].apply(tensor)
+
+
 def _differentiate(op: Operation, grads: list[Any]) -> Sequence[Gradient | None]:
-    if "_gradient_op_type" in op.attrs:
-        raise LookupError(f"The gradient of '{op.name}' was code in the program that exported it.")
-    if not op.takes_sparse_gradient:
+    own = _own_function(op)
+    if own or not op.takes_sparse_gradient:
         grads = [None if grad is None else convert_to_tensor(grad) for grad in grads]
-    result = op.gradient(*grads)
+    if own:
+        pairs = zip(op.outputs, grads, strict=True)
+        result = own(
+            op, *(_zeros_like(x) if g is None and x.dtype.is_floating else g for x, g in pairs)
+        )
+    else:
+        result = op.gradient(*grads)
     if result is None:
         return [None] * len(op.inputs)
     return result if isinstance(result, list | tuple) else [result]

@@ -1,5 +1,6 @@
 """Turns graphs into GraphDef messages, and attributes into AttrValue messages and back."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from tensorlet.formats.errors import Corrupt
 from . import attributes
 from .convert import as_bytes
 from .dtypes import DType, as_dtype
+from .frames import Frames, reference
 from .graph import Graph
 from .missing import MissingOp
 from .operation import Operation
-from .tensor import Tensor
 
 # TensorFlow 1.15's version of the format.
 PRODUCER = 134
@@ -21,34 +22,41 @@ PRODUCER = 134
 
 def graph_def(graph: Graph, add_shapes: bool = False) -> messages.Message:
     result = messages.GraphDef(versions={"producer": PRODUCER})
-    for op in graph.get_operations():
-        node = result.node.add()
-        _describe(op, node)
+
+    def add(name: str, kind: str, inputs: Sequence[str], attrs: dict[str, Any]) -> None:
+        node = result.node.add(name=name, op=kind, input=inputs)
+        for key, value in attrs.items():
+            _store(value, node.attr[key])
+
+    ops = graph.get_operations()
+    frames = Frames(ops, add)
+    for op in ops:
+        if frames.write(op):
+            continue
+        inputs, node = frames.inputs(op), result.node.add()
+        _describe(op, inputs, node)
         if add_shapes and op.outputs and not isinstance(op, MissingOp):
             _store([x.static_shape for x in op.outputs], node.attr["_output_shapes"])
-    result.library.function.extend(graph.functions.values())
-    result.library.gradient.extend(graph.function_gradients.values())
+    if graph.functions:
+        result.library.function.extend(graph.functions.values())
+        result.library.gradient.extend(graph.function_gradients.values())
     return result
 
 
 def node_def(op: Operation) -> messages.Message:
     node = messages.NodeDef()
-    _describe(op, node)
+    controls = [f"^{earlier.name}" for earlier in op.control_inputs]
+    _describe(op, [*map(reference, op.exported_inputs), *controls], node)
     return node
 
 
-def _describe(op: Operation, node: messages.Message) -> None:
+def _describe(op: Operation, inputs: Sequence[str], node: messages.Message) -> None:
     if not op.is_portable:
         raise ValueError(f"Cannot export '{op.name}': TensorFlow has no op of type {op.type}.")
     node.name, node.op, node.device = op.name, op.type, op.device
-    node.input.extend(map(_input_name, op.exported_inputs))
-    node.input.extend(f"^{earlier.name}" for earlier in op.control_inputs)
+    node.input.extend(inputs)
     for name in op.attrs:
         _store(attributes.normalized(op.attrs[name], op.attributes.get(name)), node.attr[name])
-
-
-def _input_name(tensor: Tensor) -> str:
-    return tensor.name if tensor.value_index else tensor.op.name
 
 
 def tensor_proto(array: np.ndarray) -> messages.Message:

@@ -7,6 +7,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -36,6 +37,14 @@ class GraphKeys:
     BIASES = "biases"
     ACTIVATIONS = "activations"
     ASSET_FILEPATHS = "asset_filepaths"
+    INIT_OP = "init_op"
+    LOCAL_INIT_OP = "local_init_op"
+    READY_OP = "ready_op"
+    READY_FOR_LOCAL_INIT_OP = "ready_for_local_init_op"
+    SUMMARY_OP = "summary_op"
+    SAVEABLE_OBJECTS = "saveable_objects"
+    RESOURCES = "resources"
+    LOCAL_RESOURCES = "local_resources"
     METRIC_VARIABLES = "metric_variables"
 
 
@@ -46,6 +55,9 @@ class _Scopes(threading.local):
     device = ""
     variable_scope: Any = None
     control_inputs: tuple[Operation, ...] = ()
+    block: Any = None
+    gradient_overrides: dict[str, str] = {}
+    gradients = ""  # the name scope of the `tf.gradients` that is at work
 
 
 class Graph:
@@ -55,9 +67,12 @@ class Graph:
         # Seeds random ops. It also counts nodes that TensorFlow makes and we do not need.
         self.node_count = 0
         self.scopes = _Scopes()
+        self.has_control_flow = False
         # The messages of imported graphs' libraries, by name. They are only kept for export.
         self.functions: dict[str, Any] = {}
         self.function_gradients: dict[str, Any] = {}
+        self.gradient_functions: dict[str, Any] = {}  # those of `tf.custom_gradient`
+        self.unfeedable: set[Tensor] = set()
         self._operations: dict[str, Operation] = {}
         self._name_uses: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
@@ -111,6 +126,10 @@ class Graph:
 
     def get_operations(self) -> list[Operation]:
         return list(self._operations.values())
+
+    def operations_since(self, count: int) -> list[Operation]:
+        """Those made since `node_count` had this value, the last first."""
+        return list(takewhile(lambda op: op.number > count, reversed(self._operations.values())))
 
     def get_operation_by_name(self, name: str) -> Operation:
         return self.as_graph_element(name, allow_tensor=False)
@@ -182,25 +201,43 @@ class Graph:
             self.scopes.prefix = outer
 
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager:
-        """None clears the enclosing dependencies."""
+        """None clears the enclosing dependencies, and leaves any branch or loop."""
         if control_inputs is None:
-            return self._scope("control_inputs", ())
+            return self._at_top_level()
         elements = [self.as_graph_element(getattr(x, "op", x)) for x in control_inputs]
         ops = [getattr(element, "op", element) for element in elements]
-        return self._scope("control_inputs", (*self.scopes.control_inputs, *ops))
+        return self.scope("control_inputs", (*self.scopes.control_inputs, *ops))
 
     def device(self, name: str | None) -> AbstractContextManager:
         """Labels new ops. Where an op runs never changes its result."""
         if callable(name):
-            raise NotImplementedError("Tensorlet does not implement device functions.")
+            return nullcontext()
         label = re.sub(r"/?(?:device:)?([cg]pu):", _device_label, name or "", flags=re.IGNORECASE)
-        return self._scope("device", label)
+        return self.scope("device", label)
+
+    def gradient_override_map(self, op_type_map: dict[str, str]) -> AbstractContextManager:
+        """New ops of these types get the gradient that is registered under another name."""
+        return self.scope("gradient_overrides", self.scopes.gradient_overrides | op_type_map)
+
+    def prevent_feeding(self, tensor: Tensor) -> None:
+        self.unfeedable.add(tensor)
+
+    def is_feedable(self, tensor: Tensor) -> bool:
+        return tensor not in self.unfeedable
+
+    def is_fetchable(self, tensor_or_op: Any) -> bool:
+        return getattr(tensor_or_op, "op", tensor_or_op).block is None
 
     def colocate_with(self, op: Any, ignore_existing: bool = False) -> AbstractContextManager:
         return nullcontext()
 
     @contextmanager
-    def _scope(self, field: str, value: Any) -> Iterator[None]:
+    def _at_top_level(self) -> Iterator[None]:
+        with self.scope("control_inputs", ()), self.scope("block", None):
+            yield
+
+    @contextmanager
+    def scope(self, field: str, value: Any) -> Iterator[None]:
         outer = getattr(self.scopes, field)
         setattr(self.scopes, field, value)
         try:

@@ -23,7 +23,7 @@ import numpy as np
 
 from tensorlet import ir
 
-from . import attributes, errors, shapes, signature
+from . import attributes, blocks, errors, shapes, signature
 from .dtypes import DType
 from .graph import Graph, exporting, session_for
 from .scopes import graph_of
@@ -64,9 +64,15 @@ class Operation:
         self.name = name
         self.inputs = tuple(inputs)
         self.attrs = self.default_attrs | attrs
+        if self.type in graph.scopes.gradient_overrides:
+            self.attrs["_gradient_op_type"] = graph.scopes.gradient_overrides[self.type].encode()
         self.control_inputs = list(dict.fromkeys(graph.scopes.control_inputs))
         self.device = graph.scopes.device
         self.defined_at = _user_line()
+        self.block: blocks.Block | None = graph.scopes.block
+        self.conditions: tuple[blocks.Condition, ...] = ()
+        if graph.has_control_flow:
+            blocks.connect(self)
         self.outputs = self._make_outputs()
         self.number = graph.add(self)
         for tensor in self.inputs:
@@ -98,6 +104,13 @@ class Operation:
         """
         raise LookupError(f"No gradient defined for operation '{self.name}' (op type: {self.type})")
 
+    def find_conditions(self) -> tuple[blocks.Condition, ...]:
+        inputs = [x.conditions for x in self.inputs]
+        return blocks.union(inputs + [op.conditions for op in self.control_inputs])
+
+    def output_conditions(self, index: int) -> tuple[blocks.Condition, ...]:
+        return self.conditions
+
     def _make_outputs(self) -> list[Tensor]:
         try:
             inferred = self.infer()
@@ -114,6 +127,10 @@ class Operation:
     @property
     def type(self) -> str:
         return self.__class__.__name__
+
+    @property
+    def changes_variables(self) -> bool:
+        return any(slot.is_ref for slot in signature.parse(self.signature)[0])
 
     def as_graph_element(self) -> Self:
         return self
@@ -231,6 +248,9 @@ class Resources(Protocol):
     def lookup(self, key: object, create: Callable[[], Resource]) -> Resource:
         """The object for `key`. If it has a `close` method, the session calls that as it closes."""
 
+    def run(self, fetches: Any, feed_dict: Any = None) -> Any:
+        """Another run of the same session."""
+
 
 class HostOp(Operation):
     """An op that runs as Python. Plans are split around it."""
@@ -261,9 +281,13 @@ class HandleOp(HostOp):
         if (first.type, first.attrs) != (self.type, self.attrs):
             message = f"'{first.name}' has the same shared_name '{shared_name}', but other settings"
             raise errors.InvalidArgumentError(None, self, message)
-        handle = np.empty((), object)
-        handle[()] = resources.lookup(first, lambda: first.create(resources))
-        return [handle]
+        return [as_handle(resources.lookup(first, lambda: first.create(resources)))]
+
+
+def as_handle(resource: object) -> np.ndarray:
+    handle = np.empty((), object)
+    handle[()] = resource
+    return handle
 
 
 def _user_line() -> tuple[str, int]:

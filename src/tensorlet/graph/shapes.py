@@ -53,6 +53,13 @@ def merge(*shapes: StaticShape) -> StaticShape:
     return merged
 
 
+def common(a: StaticShape, b: StaticShape) -> StaticShape:
+    """What is known of a shape that is either `a` or `b`."""
+    if a is None or b is None or len(a) != len(b):
+        return None
+    return tuple(x if x == y else None for x, y in zip(a, b, strict=True))
+
+
 def with_rank(shape: StaticShape, rank: int) -> tuple[int | None, ...]:
     if shape is None:
         return (None,) * rank

@@ -12,6 +12,7 @@ from .shapes import StaticShape
 from .tensor_shape import TensorShape, as_static_shape
 
 if TYPE_CHECKING:
+    from .blocks import Condition
     from .operation import Operation
 
 _Unary = Callable[[Any], "Tensor"]
@@ -70,6 +71,10 @@ class Operand:
     def get_shape(self) -> TensorShape:
         return self.shape
 
+    def __deepcopy__(self, memo: Any) -> Operand:
+        """A copy of a layer or a cell refers to the same graph."""
+        return self
+
     def __iter__(self) -> Iterator[Tensor]:
         raise TypeError(f"Cannot iterate over {self.name} in a graph. Use tf.unstack, or run it.")
 
@@ -93,6 +98,11 @@ class Tensor(Operand):
     @property
     def static_rank(self) -> int | None:
         return None if self.static_shape is None else len(self.static_shape)
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """What must hold for this tensor to have a value."""
+        return self.op.output_conditions(self.value_index)
 
     def set_shape(self, shape: Any) -> None:
         self.static_shape = shapes.merge(self.static_shape, as_static_shape(shape))

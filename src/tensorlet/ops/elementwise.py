@@ -12,6 +12,7 @@ from tensorlet.graph.attributes import OneOf
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.operation import Rewrite
 from tensorlet.graph.scopes import name_scope
+from tensorlet.graph.sparse_tensor import SparseTensor
 from tensorlet.graph.tensor import IndexedSlices, Tensor
 
 from . import filling, log_of_softmax
@@ -342,6 +343,8 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     dtype = dtypes.as_dtype(dtype).base_dtype
     if isinstance(x, IndexedSlices):
         return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
+    if isinstance(x, SparseTensor):
+        return SparseTensor(x.indices, cast(x.values, dtype, name), x.dense_shape)
     if isinstance(x, Tensor) and x.dtype is dtype:
         return x
     with name_scope(name, "Cast", [x]) as scope:

@@ -98,6 +98,19 @@ class DynamicPartition(HostOp):
             raise ValueError(f"A partition is not in [0, {count})")
         return [data[partitions == i] for i in range(count)]
 
+    def gradient(self, *grads: Tensor | None) -> list[Tensor | None]:
+        data, partitions = self.inputs
+        numbers = shaping.reshape(
+            filling.range(shaping.size(partitions)), shaping.shape(partitions)
+        )
+        places = self.build(numbers, partitions, num_partitions=len(grads)).outputs
+        pairs = zip(self.outputs, grads, strict=True)
+        pieces = [filling.zeros_like(x) if grad is None else grad for x, grad in pairs]
+        return [
+            shaping.reshape(ParallelDynamicStitch.apply(places, pieces), shaping.shape(data)),
+            None,
+        ]
+
 
 class Stitching(Operation, own=True):
     """Puts the rows of several tensors at their indices in one."""

@@ -15,7 +15,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Operand, Tensor
 from tensorlet.graph.tensor_shape import TensorShape
 
-from . import arithmetic, elementwise, joining, reductions, shaping, sources
+from . import elementwise, reductions, shaping, sources
 from .sizes import (
     inserted,
     size_scalar,
@@ -25,7 +25,6 @@ from .sizes import (
 )
 
 __all__ = [
-    "eye",
     "fill",
     "lin_space",
     "linspace",
@@ -271,61 +270,3 @@ def one_hot(
             off_value = convert_to_tensor(0, dtype, "off_value")
         axis = -1 if axis is None else axis
         return OneHot.apply(indices, depth, on_value, off_value, name=scope, axis=axis)
-
-
-def _with_diagonal(matrices: ir.Value, diagonal: ir.Value) -> ir.Value:
-    *batch, rows, columns = matrices.shape
-    by_row = ir.zeros((*batch, rows), diagonal.dtype)
-    by_row = ir.reshape(ir.update(by_row, diagonal, [0] * diagonal.rank), (*batch, rows, 1))
-    return ir.select(ir.equal(ir.iota(rows, rank=2), ir.iota(columns)), by_row, matrices)
-
-
-class MatrixDiag(LoweredOp):
-    signature = "diagonal: T -> T"
-
-    def infer(self) -> StaticShape:
-        sizes = self.inputs[0].static_shape
-        return None if sizes is None else (*sizes, sizes[-1])
-
-    def lower(self, diagonal: ir.Value) -> ir.Value:
-        shape = (*diagonal.shape, diagonal.shape[-1])
-        return _with_diagonal(ir.zeros(shape, diagonal.dtype), diagonal)
-
-
-class MatrixSetDiag(LoweredOp):
-    signature = "input: T, diagonal: T -> T"
-
-    def infer(self) -> StaticShape:
-        return self.inputs[0].static_shape
-
-    def lower(self, matrices: ir.Value, diagonal: ir.Value) -> ir.Value:
-        return _with_diagonal(matrices, diagonal)
-
-
-def eye(
-    num_rows: Any,
-    num_columns: Any = None,
-    batch_shape: Any = None,
-    dtype: Any = float32,
-    name: str | None = None,
-) -> Tensor:
-    rows, columns = num_rows, num_rows if num_columns is None else num_columns
-    batch = [] if batch_shape is None else batch_shape
-    with name_scope(name, "eye", [rows, columns, batch]):
-        if holds_tensor([rows, columns]):
-            is_square, length = num_columns is None, arithmetic.minimum(rows, columns)
-            length.set_shape(())
-        else:
-            is_square, length = rows == columns, min(rows, columns)
-        if isinstance(batch, Operand) or isinstance(length, Operand):
-            batch = convert_to_tensor(batch, int32, "shape")
-
-        def batched(*sizes: Any) -> Any:
-            if isinstance(batch, Tensor):
-                return joining.concat([batch, sizes], 0)
-            return [*batch, *sizes]
-
-        diagonal = ones(batched(length), dtype)
-        if is_square:
-            return MatrixDiag.apply(diagonal, name="diag")
-        return MatrixSetDiag.apply(zeros(batched(rows, columns), dtype), diagonal, name="set_diag")

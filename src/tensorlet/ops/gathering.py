@@ -101,7 +101,10 @@ def gather(
     batch_dims: int = 0,
 ) -> Tensor:
     """Indices are always validated."""
-    errors.reject("tf.gather", batch_dims=batch_dims or None)
+    if batch_dims:
+        errors.reject("tf.gather with batch_dims", axis=axis not in (None, batch_dims))
+        with name_scope(name, "GatherV2", [params, indices]):
+            return gather_nd(params, shaping.expand_dims(indices, -1), batch_dims=batch_dims)
     if hasattr(params, "handle") and axis in (None, 0):
         return params.sparse_read(indices, name)
     return GatherV2.apply(params, indices, 0 if axis is None else axis, name=name, batch_dims=0)
@@ -110,6 +113,7 @@ def gather(
 class UnsortedSegmentSum(LoweredOp):
     """Leaves out the rows whose id is negative."""
 
+    combine = "add"
     signature = "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> T"
     allowed = {"T": NUMBERS, "Tindices": INDICES, "Tnumsegments": INDICES}
 
@@ -133,13 +137,21 @@ class UnsortedSegmentSum(LoweredOp):
         count, row = size_scalar(num_segments), data.shape[ids.rank :]
         check_indices(ir.maximum(ids, 0), count, "segment_ids")
         is_kept = ir.reshape(ids >= 0, (*ids.shape, *[1] * len(row)))
-        rows = ir.select(is_kept, data, 0)
-        return ir.scatter(ir.zeros((count, *row), data.dtype), ids, rows, "add")
+        start = self.start(data.dtype)
+        rows = ir.select(is_kept, data, start)
+        return ir.scatter(ir.full((count, *row), start, data.dtype), ids, rows, self.combine)
+
+    def start(self, dtype: np.dtype) -> Any:
+        return 0
 
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
-        # A row of zeros in front serves the ids that are left out.
-        table = joining.concat([filling.zeros_like(grad[:1]), grad], 0)
-        return [gather(table, arithmetic.maximum(self.inputs[1] + 1, 0)), None, None]
+        return [gather_or_zero(grad, self.inputs[1]), None, None]
+
+
+def gather_or_zero(table: Tensor, ids: Tensor) -> Tensor:
+    """A negative id gives a row of zeros."""
+    table = joining.concat([filling.zeros_like(table[:1]), table], 0)
+    return gather(table, arithmetic.maximum(ids + 1, 0))
 
 
 def unsorted_segment_sum(
@@ -155,7 +167,7 @@ def _dense(slices: IndexedSlices, dtype: DType | None, name: str | None) -> Tens
     return unsorted_segment_sum(slices.values, slices.indices, slices.dense_shape[0], name)
 
 
-def _row_numbers(indices: ir.Value, shape: Sequence[ir.Size]) -> tuple[ir.Value, ir.Shape]:
+def row_numbers(indices: ir.Value, shape: Sequence[ir.Size]) -> tuple[ir.Value, ir.Shape]:
     """Sees `shape` as one axis of rows. Gives the row for each vector of indices, and that view."""
     if indices.rank == 0 or indices.shape[-1] > len(shape):
         raise ValueError(
@@ -188,7 +200,7 @@ class GatherNd(LoweredOp):
         return (*indices[:-1], *params[indices[-1] :])
 
     def lower(self, params: ir.Value, indices: ir.Value) -> ir.Value:
-        numbers, rows = _row_numbers(indices, params.shape)
+        numbers, rows = row_numbers(indices, params.shape)
         return ir.gather(ir.reshape(params, rows), numbers)
 
     def gradient(self, grad: Tensor) -> list[Any]:
@@ -200,7 +212,15 @@ class GatherNd(LoweredOp):
 
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:
-    errors.reject("tf.gather_nd", batch_dims=batch_dims or None)
+    if batch_dims:
+        indices = convert_to_tensor(indices, name="indices")
+        shape, rank = shaping.shape(indices, out_type=indices.dtype), len(indices.shape)
+        columns = []
+        for axis in range(batch_dims):
+            along = shaping.reshape(filling.range(shape[axis]), spliced([1] * rank, axis, -1))
+            columns.append(filling.zeros_like(indices[..., :1]) + along)
+        sizes, indices = indices.static_shape, joining.concat([*columns, indices], -1)
+        indices.set_shape([*(sizes or ())[:-1], None])
     return GatherNd.apply(params, indices, name=name)
 
 
@@ -213,7 +233,7 @@ class ScatterNd(LoweredOp):
 
     def lower(self, indices: ir.Value, updates: ir.Value, shape: ir.Value) -> ir.Value:
         sizes = size_vector(shape)
-        numbers, rows = _row_numbers(indices, sizes)
+        numbers, rows = row_numbers(indices, sizes)
         return ir.reshape(ir.scatter(ir.zeros(rows, updates.dtype), numbers, updates, "add"), sizes)
 
     def gradient(self, grad: Tensor) -> list[Tensor | None]:

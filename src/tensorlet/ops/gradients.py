@@ -7,6 +7,7 @@ from tensorlet import ir
 from tensorlet.graph import dtypes, shapes
 from tensorlet.graph.backprop import Gradient, backpropagate
 from tensorlet.graph.convert import convert_to_tensor
+from tensorlet.graph.graph import get_default_graph
 from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.tensor import IndexedSlices, Operand, Tensor
 
@@ -65,11 +66,12 @@ def gradients(
     if len(grad_ys) != len(ys):
         raise ValueError(f"Passed {len(grad_ys)} grad_ys for {len(ys)} ys")
     stops = [] if stop_gradients is None else _as_list(stop_gradients)
-    with name_scope(name, "gradients", [*ys, *xs, *stops, *grad_ys]):
+    with name_scope(name, "gradients", [*ys, *xs, *stops, *grad_ys]) as scope:
         ys = [convert_to_tensor(y, name="y") for y in ys]
         pairs = zip(ys, grad_ys, strict=True)
         seeds = [(y, _seed(y, grad)) for y, grad in pairs if y.dtype.is_floating]
-        grads = backpropagate(seeds, [*map(_element, xs)], [*map(_element, stops)], _total)
+        with get_default_graph().scope("gradients", scope):
+            grads = backpropagate(seeds, [*map(_element, xs)], [*map(_element, stops)], _total)
         return [
             filling.zeros_like(x) if grad is None and wants_zeros else grad
             for x, grad in zip(xs, grads, strict=True)

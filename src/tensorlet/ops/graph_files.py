@@ -34,7 +34,7 @@ def write_message(message: messages.Message, path: Any, as_text: bool) -> None:
     path = files.local_path(path)
     with files.reporting(path):
         os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
-        with atomic.replacing(path) as file:
+        with atomic.replacing(path, follow_link=False) as file:
             file.write(data)
 
 

@@ -7,7 +7,8 @@ run its Merge as one op that looks past them.
 from collections.abc import Sequence
 
 from tensorlet import ir
-from tensorlet.graph import dtypes, signature
+from tensorlet.graph import dtypes
+from tensorlet.graph.loops import LoopOp
 from tensorlet.graph.missing import MissingOp
 from tensorlet.graph.operation import LoweredOp, Operation, Ref, VariableOp
 from tensorlet.graph.scopes import name_scope
@@ -15,6 +16,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from . import resources, sources, state
+from .control.switching import switch
 
 
 class InitializedValue(LoweredOp, own=True):
@@ -54,20 +56,12 @@ def initialized_value(variable: VariableOp) -> Tensor:
         is_ready = state.is_variable_initialized(ref)
         with name_scope("cond", values=[ref]):
             graph.node_count += 4  # TensorFlow passes the condition through this many more
-            current = _switch(ref, is_ready).output(1)
+            current = switch(ref, is_ready)[1]
             if ref.dtype is dtypes.resource:
                 current = resources.ReadVariableOp.apply(current, dtype=variable.attrs["dtype"])
-            initial = _switch(variable.initializer.inputs[1], is_ready).output(0)
+            initial = switch(variable.initializer.inputs[1], is_ready)[0]
             branches = initial, sources.identity(current, "read")
             return InitializedValue(graph.unique_name("Merge"), ref, branches).outputs[0]
-
-
-def _switch(data: Tensor, condition: Tensor) -> Operation:
-    graph, op_type = data.graph, "RefSwitch" if data.dtype.is_ref else "Switch"
-    attrs = {"T": data.dtype.base_dtype}
-    return MissingOp(
-        graph, graph.unique_name("Switch"), [data, condition], attrs, op_type, data.dtype
-    )
 
 
 def guarded(value: Tensor) -> Tensor:
@@ -86,7 +80,7 @@ def guarded(value: Tensor) -> Tensor:
         elif isinstance(op, InitializedValue) and op.inputs[0] in safe:
             op.graph.node_count += 3  # TensorFlow copies a guard's own nodes too
             safe[op.outputs[0]] = op.outputs[0]
-        elif not safe.keys().isdisjoint(op.inputs) and not _changes_variables(op):
+        elif not safe.keys().isdisjoint(op.inputs) and _can_be_copied(op):
             inputs = [safe.get(tensor, tensor) for tensor in op.inputs]
             name = op.graph.unique_name(op.name.rpartition("/")[2])
             with op.graph.control_dependencies(op.control_inputs):
@@ -95,8 +89,8 @@ def guarded(value: Tensor) -> Tensor:
     return safe.get(value, value)
 
 
-def _changes_variables(op: Operation) -> bool:
-    return any(slot.is_ref for slot in signature.parse(op.signature)[0])
+def _can_be_copied(op: Operation) -> bool:
+    return not (op.changes_variables or op.block or op.conditions or isinstance(op, LoopOp))
 
 
 def guarded_variable(branches: Sequence[Tensor]) -> Tensor | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorlet import ir
 from tensorlet.graph import dtypes, shapes
-from tensorlet.graph.operation import HostOp, LoweredOp, Resources
+from tensorlet.graph.operation import LoweredOp
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
@@ -168,35 +168,3 @@ class DynamicStitch(Stitching, LoweredOp):
         origins = np.full(indices.max(initial=-1) + 1, len(indices))
         origins[indices] = np.arange(len(indices))
         return ir.gather(ir.concat(pieces, 0), ir.constant(origins))
-
-
-class ListDiff(HostOp):
-    signature = "x: T, y: T -> T, out_idx"
-    allowed = {"out_idx": dtypes.INDICES}
-    attributes = {"out_idx": dtypes.int32}
-
-    def infer(self) -> list[StaticShape]:
-        return [(None,), (None,)]
-
-    def compute(self, resources: Resources, x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-        shapes.merge((None,), (None,) * x.ndim, (None,) * y.ndim)
-        positions = np.flatnonzero(~np.isin(x, y))
-        return [x[positions], positions]
-
-
-class Cumprod(HostOp):
-    signature = "x: T, axis: Tidx -> T"
-    allowed = {"T": dtypes.NUMBERS, "Tidx": dtypes.INDICES}
-    attributes = {"exclusive": False, "reverse": False}
-
-    def infer(self) -> StaticShape:
-        return self.inputs[0].static_shape
-
-    def compute(self, resources: Resources, x: np.ndarray, axis: np.ndarray) -> list[np.ndarray]:
-        position = shapes.positive_axis(axis.item(), x.ndim)
-        step = -1 if self.attrs["reverse"] else 1
-        rows = np.moveaxis(x, position, 0)[::step]
-        if self.attrs["exclusive"]:
-            rows = np.concatenate([np.ones_like(rows[:1]), rows[:-1]])
-        with np.errstate(all="ignore"):
-            return [np.moveaxis(np.cumprod(rows, 0)[::step], 0, position)]

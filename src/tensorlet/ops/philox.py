@@ -19,6 +19,8 @@ _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
 _ROUNDS = 10
 _BLOCKS_PER_REFILL = 256
+# Up to here, Python's integers are quicker than NumPy.
+_FEW_WORDS = 48
 
 
 def block(seed: Any, seed2: Any, position: Any) -> list[Any]:
@@ -98,9 +100,18 @@ class Generator:
 
     def words(self, count: int) -> list[int]:
         """The next words. What is left of their last block is dropped."""
-        blocks = (count + 3) // 4
-        positions = np.arange(blocks, dtype=np.uint64) + self.reserve(blocks)
-        return np.stack(block(*self.seeds, positions), axis=1).ravel()[:count].tolist()
+        return self.words_at(self.reserve((count + 3) // 4), count).tolist()
+
+    def words_at(self, start: int, count: int) -> np.ndarray:
+        if count <= _FEW_WORDS:
+            blocks = [block(*self.seeds, start + i) for i in range((count + 3) // 4)]
+            return np.array(blocks, np.uint64).ravel()[:count]
+        positions = np.arange((count + 3) // 4, dtype=np.uint64) + start
+        return np.stack(block(*self.seeds, positions), axis=1).ravel()[:count]
+
+    def doubles(self, start: int, count: int) -> np.ndarray:
+        words = self.words_at(start, 2 * count)
+        return uniforms([words[::2], words[1::2]] * 2, np.dtype(np.float64))[0]
 
 
 class Stream:

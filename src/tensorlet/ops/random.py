@@ -21,7 +21,7 @@ from . import arithmetic, philox
 __all__ = ["random_normal", "random_shuffle", "random_uniform", "truncated_normal"]
 
 # How far each number moves its op along the sequence: room for any run of rejections.
-_BLOCKS_PER_NUMBER = 256
+BLOCKS_PER_NUMBER = 256
 # Rejection works on this many groups at a time, so that its arrays stay in cache.
 _GROUPS_AT_ONCE = 8192
 
@@ -55,7 +55,7 @@ class _LoweredSampler(_Sampler, LoweredOp):
         sizes, dtype = ir.known_sizes(shape), self.outputs[0].dtype.numpy
         count = ir.zeros(sizes, dtype).size
         seed, seed2, start = (ir.slice(state.read(), [i], [1]) for i in range(3))
-        end = start + ir.constant(count * _BLOCKS_PER_NUMBER, np.uint64)
+        end = start + ir.constant(count * BLOCKS_PER_NUMBER, np.uint64)
         state.write(ir.update(state.read(), end, [2]))
 
         width = philox.numbers_per_block(dtype)
@@ -71,11 +71,11 @@ def _check_is_vector(rank: int) -> None:
         raise ValueError(f"shape must be a vector, but has rank {rank}")
 
 
-def _seeds(seed: int | None) -> dict[str, Any]:
+def seed_attrs(seed: int | None) -> dict[str, Any]:
     return dict(zip(("seed", "seed2"), get_seed(seed), strict=True))
 
 
-def _generator(op: Operation, resources: Resources) -> philox.Generator:
+def generator_of(op: Operation, resources: Resources) -> philox.Generator:
     return resources.lookup(op, lambda: philox.Generator(op.attrs["seed"], op.attrs["seed2"]))
 
 
@@ -125,8 +125,8 @@ def random_uniform(
         low = convert_to_tensor(minval, dtype, "min")
         high = convert_to_tensor(1 if maxval is None else maxval, dtype, "max")
         if dtype.is_integer:
-            return RandomUniformInt.apply(shape, low, high, name=scope, **_seeds(seed))
-        unit = RandomUniform.apply(shape, dtype=dtype, **_seeds(seed))
+            return RandomUniformInt.apply(shape, low, high, name=scope, **seed_attrs(seed))
+        unit = RandomUniform.apply(shape, dtype=dtype, **seed_attrs(seed))
         return arithmetic.add(unit * (high - low), low, name=scope)
 
 
@@ -162,7 +162,9 @@ def _scaled(
     shape = _shape_tensor(shape)
     mean = convert_to_tensor(mean, dtype, "mean")
     stddev = convert_to_tensor(stddev, dtype, "stddev")
-    return arithmetic.add(standard.apply(shape, dtype=dtype, **_seeds(seed)) * stddev, mean, name)
+    return arithmetic.add(
+        standard.apply(shape, dtype=dtype, **seed_attrs(seed)) * stddev, mean, name
+    )
 
 
 class TruncatedNormal(_Sampler, HostOp):
@@ -174,10 +176,10 @@ class TruncatedNormal(_Sampler, HostOp):
             raise ValueError(f"Dimensions must be >= 0, but the shape is {shape.tolist()}")
         count, dtype = math.prod(shape.tolist()), self.outputs[0].dtype.numpy
         width = philox.numbers_per_block(dtype)
-        generator = _generator(self, resources)
-        start = generator.reserve(count * _BLOCKS_PER_NUMBER)
+        generator = generator_of(self, resources)
+        start = generator.reserve(count * BLOCKS_PER_NUMBER)
         groups = np.empty(((count + width - 1) // width, width), dtype)
-        stretch = width * _BLOCKS_PER_NUMBER // 4
+        stretch = width * BLOCKS_PER_NUMBER // 4
         for first in range(0, len(groups), _GROUPS_AT_ONCE):
             some = groups[first : first + _GROUPS_AT_ONCE]
             numbers = np.arange(first, first + len(some), dtype=np.uint64)
@@ -220,11 +222,11 @@ class RandomShuffle(HostOp):
         if value.size <= 1:
             return [value]
         order = list(range(len(value)))
-        for i, word in enumerate(_generator(self, resources).words(len(order) - 1)):
+        for i, word in enumerate(generator_of(self, resources).words(len(order) - 1)):
             j = i + word % (len(order) - i)
             order[i], order[j] = order[j], order[i]
         return [value[order]]
 
 
 def random_shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
-    return RandomShuffle.apply(value, name=name, **_seeds(seed))
+    return RandomShuffle.apply(value, name=name, **seed_attrs(seed))

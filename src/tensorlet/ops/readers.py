@@ -23,7 +23,13 @@ from tensorlet.graph.tensor import Tensor
 from . import files, parsing, queue_ops
 from .buffers import Buffer
 
-__all__ = ["ReaderBase", "TFRecordReader", "TextLineReader", "WholeFileReader"]
+__all__ = [
+    "FixedLengthRecordReader",
+    "ReaderBase",
+    "TFRecordReader",
+    "TextLineReader",
+    "WholeFileReader",
+]
 
 Record = tuple[bytes, bytes]  # a key and a value
 
@@ -219,6 +225,51 @@ class TFRecordReader(ReaderBase):
     def __init__(self, name: str | None = None, options: Any = None) -> None:
         compression = record_compression(options)
         super().__init__(TFRecordReaderV2.apply(name=name, compression_type=compression))
+
+
+def fixed_length_records(
+    file: BinaryIO, length: int, header: int, footer: int, hop: int = 0
+) -> Iterator[bytes]:
+    for start in range(header, file.seek(0, os.SEEK_END) - footer - length + 1, hop or length):
+        file.seek(start)
+        yield file.read(length)
+
+
+class FixedLengthRecordReaderV2(ReaderOp):
+    attributes = {
+        "record_bytes": int,
+        "header_bytes": 0,
+        "footer_bytes": 0,
+        "hop_bytes": 0,
+        "encoding": OneOf(""),
+        **ReaderOp.attributes,
+    }
+
+    def records(self, file: BinaryIO, name: bytes) -> Iterator[Record]:
+        sizes = [self.attrs[f"{part}_bytes"] for part in ("record", "header", "footer", "hop")]
+        for number, record in enumerate(fixed_length_records(file, *sizes)):
+            yield b"%s:%d" % (name, number), record
+
+
+class FixedLengthRecordReader(ReaderBase):
+    def __init__(
+        self,
+        record_bytes: int,
+        header_bytes: int | None = None,
+        footer_bytes: int | None = None,
+        hop_bytes: int | None = None,
+        name: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        errors.reject("FixedLengthRecordReader", encoding=encoding or None)
+        given = {
+            "record": record_bytes,
+            "header": header_bytes,
+            "footer": footer_bytes,
+            "hop": hop_bytes,
+        }
+        sizes = {f"{part}_bytes": int(size or 0) for part, size in given.items()}
+        super().__init__(FixedLengthRecordReaderV2.build(name=name, **sizes).outputs[0])
 
 
 def record_compression(options: Any) -> str:

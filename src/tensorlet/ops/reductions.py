@@ -77,6 +77,7 @@ class _Reduction(LoweredOp):
             return result
         known = constant_value(axes)
         if known is not None and known.size == 1:
+            self.graph.prevent_feeding(axes)
             return shaping.expand_dims(result, known.item())
         # Only the shape of this sum is used, so it is never computed.
         return shaping.reshape(result, shaping.shape(self.total(x)))

@@ -111,7 +111,7 @@ class RestoreV2(LoadingOp):
         arrays: list[Any] = [constants.constant_value(tensor) for tensor in self.inputs[1:]]
         return [] if any(x is None for x in arrays) else _requests(arrays, count)
 
-    def wanted(self, ops: set[Operation]) -> list[Wanted]:
+    def wanted(self, ops: set[Any]) -> list[Wanted]:
         """What it needs of a checkpoint for `ops`, which assign its outputs, to succeed."""
         return [
             Wanted(name, x.dtype, *((part.full_shape, False) if part else _needed_shape(x, ops)))

@@ -86,6 +86,8 @@ def _along(apply: Callable[..., Tensor], logits: Any, axis: Any, name: str | Non
         raise NotImplementedError("Tensorlet needs a static rank and axis for softmax's `axis`.")
     if not -rank <= position < rank:
         raise errors.InvalidArgumentError(None, None, f"Axis {axis} is not in [{-rank}, {rank})")
+    if isinstance(axis, Tensor):
+        axis.graph.prevent_feeding(axis)
     order = list(range(rank))
     order[position], order[-1] = order[-1], order[position]
     with counted_as(logits.graph, 37 if isinstance(axis, Operand) else 35 if axis < 0 else 31):

@@ -48,7 +48,7 @@ def is_variable_initialized(variable: Any) -> Tensor:
     return IsVariableInitialized.apply(variable)
 
 
-class _Write(OnVariables):
+class Write(OnVariables, own=True):
     """An op that changes a variable, and gives that variable. No gradient flows through it."""
 
     attributes: ClassVar[dict[str, Any]] = {"use_locking": False}
@@ -67,7 +67,7 @@ class _Write(OnVariables):
 
 
 @on_resources("AssignVariableOp", "dtype", attributes={})
-class Assign(_Write):
+class Assign(Write):
     signature = "ref: &T, value: T -> &T"
     attributes = {"validate_shape": True, "use_locking": True}
 
@@ -102,7 +102,7 @@ def assign(
     return Assign.apply(ref, value, name=name, validate_shape=validate_shape)
 
 
-class _Accumulate(_Write):
+class _Accumulate(Write):
     signature = "ref: &T, value: T -> &T"
     allowed = {"T": NUMBERS}
     combine: ClassVar[Any]
@@ -153,7 +153,7 @@ def check_rows(table: ir.Value, indices: ir.Value) -> None:
     ir.check_indices(indices, table.shape[0], explain)
 
 
-class _Scatter(_Write):
+class Scattering(Write, own=True):
     signature = "ref: &T, indices: Tindices, updates: T -> &T"
     allowed = {"T": NUMBERS, "Tindices": INDICES}
 
@@ -176,7 +176,7 @@ class _Scatter(_Write):
 
 
 @on_resources("ResourceScatterUpdate", "dtype", attributes={})
-class ScatterUpdate(_Scatter):
+class ScatterUpdate(Scattering):
     allowed = {"Tindices": INDICES}
     attributes = {"use_locking": True}
 
@@ -191,7 +191,7 @@ def scatter_update(
 
 
 @on_resources("ResourceScatterAdd", "dtype", attributes={})
-class ScatterAdd(_Scatter):
+class ScatterAdd(Scattering):
     def scatter(self, table: ir.Value, indices: ir.Value, rows: ir.Value) -> ir.Value:
         return ir.scatter(table, indices, rows, "add")
 
@@ -203,7 +203,7 @@ def scatter_add(
 
 
 @on_resources("ResourceScatterSub", "dtype", attributes={})
-class ScatterSub(_Scatter):
+class ScatterSub(Scattering):
     def scatter(self, table: ir.Value, indices: ir.Value, rows: ir.Value) -> ir.Value:
         return ir.scatter(table, indices, -rows, "add")
 

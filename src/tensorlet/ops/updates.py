@@ -13,7 +13,7 @@ from . import state
 from .twins import OnVariables, on_resources
 
 
-class _Update(OnVariables):
+class Update(OnVariables, own=True):
     """Its inputs are variables of one shape, a gradient, and scalars.
 
     With an input `indices`, which repeats no index, it applies its rule to those rows alone.
@@ -67,7 +67,7 @@ def _moved(average: Value, sample: Value, decay: Value) -> Value:
 
 
 @on_resources("ResourceApplyGradientDescent")
-class ApplyGradientDescent(_Update):
+class ApplyGradientDescent(Update):
     signature = "var: &T, alpha: T, delta: T -> &T"
     gradient_input = "delta"
 
@@ -76,7 +76,7 @@ class ApplyGradientDescent(_Update):
 
 
 @on_resources("ResourceApplyMomentum")
-class ApplyMomentum(_Update):
+class ApplyMomentum(Update):
     signature = "var: &T, accum: &T, lr: T, grad: T, momentum: T -> &T"
     attributes = {"use_locking": False, "use_nesterov": False}
 
@@ -95,7 +95,7 @@ class SparseApplyMomentum(ApplyMomentum):
 
 
 @on_resources("ResourceApplyAdagrad")
-class ApplyAdagrad(_Update):
+class ApplyAdagrad(Update):
     signature = "var: &T, accum: &T, lr: T, grad: T -> &T"
     attributes = {"use_locking": False, "update_slots": OneOf(True)}
 
@@ -119,7 +119,7 @@ def _rms_step(
 
 
 @on_resources("ResourceApplyRMSProp")
-class ApplyRMSProp(_Update):
+class ApplyRMSProp(Update):
     signature = f"var: &T, {_RMS_INPUTS} -> &T"
 
     def rule(
@@ -136,7 +136,7 @@ class SparseApplyRMSProp(ApplyRMSProp):
 
 
 @on_resources("ResourceApplyCenteredRMSProp")
-class ApplyCenteredRMSProp(_Update):
+class ApplyCenteredRMSProp(Update):
     signature = f"var: &T, mg: &T, {_RMS_INPUTS} -> &T"
 
     def rule(
@@ -160,7 +160,7 @@ class SparseApplyCenteredRMSProp(ApplyCenteredRMSProp):
 
 
 @on_resources("ResourceApplyAdam")
-class ApplyAdam(_Update):
+class ApplyAdam(Update):
     signature = (
         "var: &T, m: &T, v: &T, beta1_power: T, beta2_power: T, lr: T, beta1: T, beta2: T, "
         "epsilon: T, grad: T -> &T"

@@ -1,7 +1,12 @@
 """Waiting for other threads, and noticing when none of them can ever come."""
 
+import math
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tensorlet.graph import errors
 
 # A waiter wakes at once when it is served. This only paces its looks for a deadlock, and lets
 # Ctrl-C through on systems where a wait without a timeout is deaf to it.
@@ -17,12 +22,35 @@ class RunnerThread(threading.Thread):
     is_served: Callable[[], bool] = staticmethod(lambda: True)
 
 
+class _Limits(threading.local):
+    deadline = math.inf
+
+
+_limits = _Limits()
+
+
+@contextmanager
+def limited_to(milliseconds: int) -> Iterator[None]:
+    """Waits in this block end once so much time has passed. Zero means no limit."""
+    outer = _limits.deadline
+    if milliseconds > 0:
+        _limits.deadline = min(outer, time.monotonic() + milliseconds / 1000)
+    try:
+        yield
+    finally:
+        _limits.deadline = outer
+
+
 def wait(served: threading.Event) -> bool:
     """Returns True once the event is set, or False if no thread is left that could set it."""
     thread = threading.current_thread()
     if isinstance(thread, RunnerThread):
         thread.is_served = served.is_set
         return served.wait()
+    if _limits.deadline < math.inf:
+        if not served.wait(_limits.deadline - time.monotonic()):
+            raise errors.DeadlineExceededError(None, None, "Timed out waiting for notification")
+        return True
     while not served.wait(_SECONDS_BETWEEN_LOOKS):
         if _others_are_stuck():
             return served.is_set()

@@ -15,6 +15,9 @@ class GPUOptions:
 @dataclass(slots=True, kw_only=True)
 class OptimizerOptions:
     OFF, DEFAULT, ON_1, ON_2 = -1, 0, 1, 2
+    L0, L1 = -1, 0
+
+    opt_level: int = L1
 
     # When on, a plan is compiled at its first run, without waiting to see if it gets hot.
     global_jit_level: int = DEFAULT
@@ -31,7 +34,22 @@ class ConfigProto:
     log_device_placement: bool = False
     intra_op_parallelism_threads: int = 0
     inter_op_parallelism_threads: int = 0
+    operation_timeout_in_ms: int = 0
     use_per_session_threads: bool = False
     device_count: dict[str, int] = field(default_factory=dict)
     gpu_options: GPUOptions = field(default_factory=GPUOptions)
     graph_options: GraphOptions = field(default_factory=GraphOptions)
+
+
+CPU_NAME = "/device:CPU:0"
+
+
+@dataclass
+class Device:
+    name: str
+    device_type: str
+    physical_device_desc: str = ""
+
+
+def list_local_devices(session_config: ConfigProto | None = None) -> list[Device]:
+    return [Device(CPU_NAME, "CPU")]

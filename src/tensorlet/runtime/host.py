@@ -15,15 +15,16 @@ from tensorlet.ops.sources import Identity
 from tensorlet.ops.state import Assign
 
 from .lowering import uninitialized
-from .nodes import Key, Node, Version
+from .nodes import Key, Node, Version, nothing
 from .store import Store, aligned_empty
 
 
 class HostStep:
-    def __init__(self, node: Node, fed: Sequence[Tensor], store: Store) -> None:
+    def __init__(self, node: Node, fed: Collection[Key], store: Store) -> None:
         assert isinstance(node.op, HostOp)
         self._op = node.op
         self._inputs = node.inputs
+        self._conditions = node.conditions
         self._fed = fed
         self._store = store
 
@@ -31,6 +32,12 @@ class HostStep:
         return f"host op {self._op.name}"
 
     def run(self, values: MutableMapping[Key, np.ndarray]) -> None:
+        if not self._conditions or all(values[key] == side for key, side in self._conditions):
+            self.compute(values)
+        else:
+            values.update({x: nothing(x) for x in self._op.outputs if x not in self._fed})
+
+    def compute(self, values: MutableMapping[Key, np.ndarray]) -> None:
         try:
             results = self._op.compute(self._store, *[values[key] for key in self._inputs])
         except (errors.OpError, ValueError) as error:
@@ -43,7 +50,7 @@ class HostStep:
 class BorrowingStep(HostStep):
     """Lends its op the variables of which the run has no copy."""
 
-    def run(self, values: MutableMapping[Key, np.ndarray]) -> None:
+    def compute(self, values: MutableMapping[Key, np.ndarray]) -> None:
         with self._store.write_lock:
             lent: dict[Key, np.ndarray] = {}
             for key in self._inputs:
@@ -51,7 +58,7 @@ class BorrowingStep(HostStep):
                     if (array := self._store.array(key.variable)) is None:
                         raise uninitialized(key.variable, self._op)
                     lent[key] = array
-            super().run(ChainMap(values, lent))
+            super().compute(ChainMap(values, lent))
 
 
 class LoadingStep:
@@ -117,7 +124,7 @@ class LoadingStep:
             self._store.adopt(variable, array)
 
 
-def skip_copies(nodes: Sequence[Node], fetched: Collection[Key], fed: Collection[Tensor]) -> None:
+def skip_copies(nodes: Sequence[Node], fetched: Collection[Key], fed: Collection[Key]) -> None:
     """Connects borrowing and loading ops to their variables, past ops that only pass a value on."""
     if not any(isinstance(node.op, BorrowingOp | LoadingOp) for node in nodes):
         return
@@ -137,7 +144,7 @@ def skip_copies(nodes: Sequence[Node], fetched: Collection[Key], fed: Collection
         if node.op.outputs and node.op.outputs[0] in origins and node.op.outputs[0] not in used:
             node.is_idle = True
         else:
-            used.update(node.inputs)
+            used.update(node.reads)
 
 
 def _read(tensor: Tensor, source: Source) -> np.ndarray:

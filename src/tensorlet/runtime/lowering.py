@@ -7,10 +7,13 @@ import numpy as np
 
 from tensorlet import ir
 from tensorlet.graph import errors
-from tensorlet.graph.operation import LoweredOp, Operation
+from tensorlet.graph.operation import LoweredOp, Operation, VariableOp
+from tensorlet.ops.sizes import size_scalar
 
-from .nodes import Key, Node, Version
+from .nodes import Conditions, Key, Node, Trip, Version, nothing
 from .store import Reader, Store
+
+_INVALID = (ValueError, OverflowError, ir.InvalidOperands)
 
 
 class MustCut(Exception):
@@ -47,70 +50,101 @@ class _Ref:
         self.value = value
 
 
-class Lowering:
-    def __init__(self, store: Store, reader: Reader, varying: Collection[ir.Symbol]) -> None:
-        self._store = store
-        self._reader = reader
-        self._trace = ir.Trace(varying)
+class _Scope:
+    """Lowers nodes. A subclass says where the state of variables and of random ops is kept."""
+
+    def __init__(self, trace: ir.Trace) -> None:
+        self._trace = trace
         self._values: dict[Key, ir.Value | None] = {}
-        self._states: dict[Operation, ir.Value | None] = {}
-        self._arrays: list[np.ndarray] = []
-        self._replaced: dict[Operation, ir.Value] = {}
         self._given: Collection[Key] = ()
         self._copies: Collection[Key] = ()
 
-    def lower(
-        self,
-        nodes: Sequence[Node],
-        arguments: dict[Key, np.ndarray],
-        results: Sequence[Key],
-        fed: Collection[Key],
-    ) -> Lowered:
-        self._given, self._copies = fed, arguments
-        with self._trace.active() as trace:
-            self._values.update({key: ir.argument(array) for key, array in arguments.items()})
-            for position, node in enumerate(nodes):
-                trace.origin = node.op
-                checks, has_replaced = trace.check_count, bool(self._replaced)
-                try:
-                    self._add(node)
-                except ir.NotKnown:
-                    raise MustCut(position) from None
-                except (ValueError, OverflowError, ir.InvalidOperands) as error:
-                    raise errors.InvalidArgumentError(None, node.op, str(error)) from None
-                if has_replaced and trace.check_count > checks:
-                    # New memory is handed over when the program ends, so it must not fail first.
-                    raise MustCut(position)
-            values = [self._ref(key, None).read() for key in results]
-            program = trace.finish([*values, *self._replaced.values()])
-        return Lowered(program, self._arrays, list(self._replaced), trace.seen)
+    def _state(self, owner: Operation) -> ir.Value | None:
+        raise NotImplementedError
+
+    def _write(self, owner: Operation, value: ir.Value) -> None:
+        raise NotImplementedError
+
+    def _holds(self, conditions: Conditions) -> bool:
+        """The program is then valid for this outcome only."""
+        return all(ir.known_array(self._read(key)).item() == side for key, side in conditions)
 
     def _add(self, node: Node) -> None:
-        op = node.op
-        assert isinstance(op, LoweredOp) and node.lower is not None
-        refs = [self._ref(key, op, i in node.changed) for i, key in enumerate(node.inputs)]
-        inputs = [ref if i in node.changed else ref.read() for i, ref in enumerate(refs)]
-        before = [refs[position].value for position in node.changed]
-        initial = op.initial_state()
-        if initial is None:
-            outputs = node.lower(*inputs)
-        else:
-            state = self._bind(self._store.own_state(op, initial))
-            own = _Ref(state)
-            outputs = node.lower(own, *inputs)
-            ir.write(state, own.read())
-        for position, old, (variable, writes) in zip(
-            node.changed, before, node.overwritten, strict=True
+        op = self._trace.origin = node.op
+        refs = {i: self._ref(node.inputs[i], op, will_change=True) for i in node.changed}
+        before = [ref.value for ref in refs.values()]
+        outputs = self._outputs(node, refs) if self._holds(node.conditions) else None
+        if outputs is None:
+            outputs = [ir.constant(nothing(tensor)) for tensor in node.tensors]
+        for ref, old, (variable, writes) in zip(
+            refs.values(), before, node.overwritten, strict=True
         ):
-            new = self._values[Version(variable, writes + 1)] = refs[position].value
+            new = self._values[Version(variable, writes + 1)] = ref.value
             if new is not None and new is not old:
                 self._write(variable, new)
-        outputs = [outputs] if isinstance(outputs, ir.Value) else outputs or []
-        tensors = [tensor for tensor in op.outputs if not tensor.dtype.is_ref]
-        for tensor, value in zip(tensors, outputs, strict=True):
+        for tensor, value in zip(node.tensors, outputs, strict=True):
             assert value.dtype == tensor.dtype.numpy, f"{op.type} lowers to {value.dtype}"
             if tensor not in self._given:
                 self._values[tensor] = value
+
+    def _outputs(self, node: Node, refs: dict[int, _Ref]) -> list[ir.Value] | None:
+        op = node.op
+        if node.trip:
+            return self._loop(node, node.trip, list(refs.values()))
+        if node.cases:
+            for position, case in enumerate(node.cases):
+                if self._holds(case):
+                    return [self._read(node.inputs[position], op), ir.constant(position, np.int32)]
+            return None
+        assert isinstance(op, LoweredOp) and node.lower is not None
+        inputs = [
+            refs[i] if i in refs else self._read(key, op) for i, key in enumerate(node.inputs)
+        ]
+        if op.initial_state() is None:
+            outputs = node.lower(*inputs)
+        else:
+            own = _Ref(self._state(op))
+            outputs = node.lower(own, *inputs)
+            self._write(op, own.read())
+        return [outputs] if isinstance(outputs, ir.Value) else outputs or []
+
+    def _loop(self, node: Node, trip: Trip, refs: list[_Ref]) -> list[ir.Value]:
+        """Raises NotKnown for a loop that must run trip by trip, if only to fail its own way."""
+        loop, origin = trip.loop, self._trace.origin
+        inputs = {x: self._read(key, node.op) for x, key in trip.inputs.items()}
+        limit = None if loop.limit is None else max(size_scalar(inputs[loop.limit]), 0)
+        stacks = [inputs[loop.rows[x]] for x in trip.rows]
+        if any(x.dtype != row.dtype.numpy for x, row in zip(stacks, trip.rows, strict=True)):
+            raise ir.NotKnown
+        owned = {key.variable: ref for key, ref in zip(node.overwritten, refs, strict=True)}
+        random = [x.op for x in node.with_inner() if _has_own_state(x.op)]
+        owned |= {op: _Ref(self._state(op)) for op in random}
+        initial = [inputs[loop.initial[x]] for x in trip.carried]
+        body = _Body(self._trace, trip, list(owned))
+        try:
+            body._values = {inner: self._ref(key, None).value for inner, key in trip.free.items()}
+            initial += [*(ref.read() for ref in owned.values()), ir.constant(0, np.int32)]
+            lasts, stacked = ir.loop(body.step, limit, initial, stacks, loop.reverse)
+        except (*_INVALID, errors.OpError):
+            raise ir.NotKnown from None
+        if refs and body.can_fail:
+            # The variables would lose the writes of the trips before a failure.
+            raise ir.NotKnown
+        self._trace.origin = origin
+        for ref, value in zip(owned.values(), lasts[len(trip.carried) :], strict=False):
+            ref.write(value)
+        for op in random:
+            self._write(op, owned[op].read())
+        trips = ir.constant(limit, np.int32) if trip.predicate is None else lasts[-1]
+        by_parameter = dict(zip(trip.carried, lasts, strict=False))
+        for position, (_, form) in enumerate(trip.emitted.values()):
+            if form == "joined":
+                x = stacked[position]
+                stacked[position] = ir.reshape(x, [x.shape[0] * x.shape[1], *x.shape[2:]])
+        return [trips, *(by_parameter[x] for x in trip.lasts.values()), *stacked]
+
+    def _read(self, key: Key, user: Operation | None = None) -> ir.Value:
+        return self._ref(key, user).read()
 
     def _ref(self, key: Key, user: Operation | None, will_change: bool = False) -> _Ref:
         if isinstance(key, Version):
@@ -124,20 +158,103 @@ class Lowering:
             self._values[key] = key.op.lower()
         return _Ref(self._values[key])
 
-    def _state(self, variable: Operation) -> ir.Value | None:
-        if variable not in self._states:
-            array = self._store.array(variable, self._reader)
-            self._states[variable] = None if array is None else self._bind(array)
-        return self._states[variable]
 
-    def _bind(self, array: np.ndarray) -> ir.Value:
-        self._arrays.append(array)
-        return ir.state(array)
+def _has_own_state(op: Operation) -> bool:
+    return isinstance(op, LoweredOp) and op.initial_state() is not None
 
-    def _write(self, variable: Operation, value: ir.Value) -> None:
-        state = self._state(variable)
-        if state is None or variable in self._replaced or value.shape != state.shape:
-            self._replaced[variable] = value
+
+class _Body(_Scope):
+    """One trip of a loop, which carries the state of `owners` along with its own values."""
+
+    def __init__(self, trace: ir.Trace, trip: Trip, owners: list[Operation]) -> None:
+        super().__init__(trace)
+        self.can_fail = False
+        self._trip = trip
+        self._owners = owners
+        self._states: dict[Operation, ir.Value] = {}
+        self._has_proceeded = False
+
+    def step(
+        self, index: ir.Value, carried: list[ir.Value], rows: list[ir.Value]
+    ) -> tuple[list[ir.Value], list[ir.Value]]:
+        trip, checks = self._trip, self._trace.check_count
+        self._states = dict(zip(self._owners, carried[len(trip.carried) :], strict=False))
+        self._values |= {Version(owner, 0): value for owner, value in self._states.items()}
+        self._values |= zip(trip.carried, carried, strict=False)
+        self._values |= zip(trip.rows, rows, strict=True)
+        self._values[trip.loop.index] = ir.cast(index, np.int32)
+        for node in trip.nodes:
+            if not node.is_idle:
+                self._add(node)
+        if trip.predicate is not None:
+            self._holds([(trip.predicate, True)])
+        self.can_fail = self._trace.check_count > checks
+        following = [*map(self._read, trip.carried.values()), *self._states.values()]
+        return [*following, carried[-1] + 1], [self._read(x) for x, _ in trip.emitted.values()]
+
+    def _holds(self, conditions: Conditions) -> bool:
+        if conditions and conditions[0][0] is self._trip.predicate:
+            if not self._has_proceeded:
+                if any(x.primitive != "state" for x in self._states.values()):
+                    raise ir.NotKnown  # the last test has an effect too
+                ir.proceed_if(ir.reshape(self._read(conditions[0][0]), ()))
+            self._has_proceeded, conditions = True, conditions[1:]
+        return super()._holds(conditions)
+
+    def _state(self, owner: Operation) -> ir.Value | None:
+        return self._states[owner]
+
+    def _write(self, owner: Operation, value: ir.Value) -> None:
+        self._states[owner] = value
+
+
+class Lowering(_Scope):
+    def __init__(self, store: Store, reader: Reader, varying: Collection[ir.Symbol]) -> None:
+        super().__init__(ir.Trace(varying))
+        self._store = store
+        self._reader = reader
+        self._states: dict[Operation, ir.Value | None] = {}
+        self._arrays: list[np.ndarray] = []
+        self._replaced: dict[Operation, ir.Value] = {}
+
+    def lower(
+        self,
+        nodes: Sequence[Node],
+        arguments: dict[Key, np.ndarray],
+        results: Sequence[Key],
+        fed: Collection[Key],
+    ) -> Lowered:
+        self._given, self._copies = fed, arguments
+        with self._trace.active() as trace:
+            self._values.update({key: ir.argument(array) for key, array in arguments.items()})
+            for position, node in enumerate(nodes):
+                checks, has_replaced = trace.check_count, bool(self._replaced)
+                try:
+                    self._add(node)
+                except ir.NotKnown:
+                    raise MustCut(position) from None
+                except _INVALID as error:
+                    raise errors.InvalidArgumentError(None, node.op, str(error)) from None
+                if has_replaced and trace.check_count > checks:
+                    # New memory is handed over when the program ends, so it must not fail first.
+                    raise MustCut(position)
+            program = trace.finish([*map(self._read, results), *self._replaced.values()])
+        return Lowered(program, self._arrays, list(self._replaced), trace.seen)
+
+    def _state(self, owner: Operation) -> ir.Value | None:
+        if owner not in self._states:
+            if isinstance(owner, VariableOp):
+                array = self._store.array(owner, self._reader)
+            else:
+                array = self._store.own_state(owner)
+            self._arrays += [] if array is None else [array]
+            self._states[owner] = None if array is None else ir.state(array)
+        return self._states[owner]
+
+    def _write(self, owner: Operation, value: ir.Value) -> None:
+        state = self._state(owner)
+        if state is None or owner in self._replaced or value.shape != state.shape:
+            self._replaced[owner] = value
         else:
             ir.write(state, value)
 

@@ -1,8 +1,8 @@
 """A stretch of a plan that runs as one program, with a variant for each kind of argument seen."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,6 +16,21 @@ from .nodes import Key, Node, Version
 from .store import Store
 
 _MOST_VARIANTS = 32
+
+
+class Step(Protocol):
+    def run(self, values: dict[Key, np.ndarray]) -> None:
+        """Adds its results to `values`."""
+
+
+class Context(NamedTuple):
+    """What the steps of one plan share."""
+
+    fed: set[Key]
+    store: Store
+    backend: str | None
+    # Makes the step that runs a loop trip by trip, given its node, arguments and results.
+    stepped: Callable[[Node, Sequence[Key], Sequence[Key]], Step]
 
 
 def no_code(*arguments: Any) -> Any:
@@ -53,22 +68,19 @@ class Segment:
         nodes: Sequence[Node],
         arguments: Sequence[Key],
         results: Sequence[Key],
-        fed: Collection[Key],
-        store: Store,
-        backend: str | None,
+        context: Context,
     ) -> None:
-        """A variable that is not among `arguments` is read from `store`."""
+        """A variable that is not among `arguments` is read from the store."""
         self.nodes = nodes
         self.arguments = arguments
         self.results = results
         # The native code that ran last: it takes the arguments, and returns the results and None.
         self.native: Callable[..., Any] = no_code
-        self._fed = fed
-        self._store = store
-        self._backend = backend
+        self._context = context
+        self._store = context.store
         self._variants: list[Variant] = []
         self._varying: set[ir.Symbol] = set()
-        self._halves: list[Segment] = []
+        self._halves: list[Step] = []
 
     def __str__(self) -> str:
         return "program of " + (", ".join(node.op.name for node in self.nodes) or "reads")
@@ -78,7 +90,6 @@ class Segment:
         self._variants = []
 
     def run(self, values: dict[Key, np.ndarray]) -> None:
-        """Adds the results to `values`."""
         arrays = [values[key] for key in self.arguments]
         results = self.native(*arrays)
         if results is NotImplemented:
@@ -120,42 +131,43 @@ class Segment:
         arguments = dict(zip(self.arguments, arrays, strict=True))
         try:
             lowering = Lowering(self._store, self, self._varying)
-            lowered = lowering.lower(self.nodes, arguments, self.results, self._fed)
+            lowered = lowering.lower(self.nodes, arguments, self.results, self._context.fed)
         except MustCut as cut:
             self._halves = self._cut(cut.position)
             return None
         shapes = [array.shape for array in arrays]
         settings.debug(settings.PLANS, lambda: f"variant {len(variants) + 1} for shapes {shapes}")
         settings.debug(settings.IR, lambda: f"IR\n{lowered.program}")
-        variant = Variant(lowered, self._store, self._backend)
+        variant = Variant(lowered, self._store, self._context.backend)
         if not lowered.replaced:
             # If another thread has meanwhile made us forget, this list is no longer in use.
             variants[:] = [*variants[1 - _MOST_VARIANTS :], variant]
         return variant
 
-    def _cut(self, position: int) -> list["Segment"]:
-        first, second = self.nodes[:position], self.nodes[position:]
-        needy = second[0]
+    def _cut(self, position: int) -> list[Step]:
+        """A loop that no cut before it can help is run trip by trip."""
+        needy = self.nodes[position]
+        is_stepped = position == 0 and needy.trip is not None
+        first, second = self.nodes[: position + is_stepped], self.nodes[position + is_stepped :]
         made = {key for node in first for key in node.outputs if isinstance(key, Version)}
         passed: set[Key] = {key for node in first for key in node.outputs if key not in made}
         passed.update(key for node in first for key in node.overwritten)
-        passed.update(
-            key
-            for i, key in enumerate(needy.inputs)
-            if isinstance(key, Version) and i not in needy.changed
-        )
+        if not needy.trip:
+            changed = needy.overwritten
+            passed.update(x for x in needy.reads if isinstance(x, Version) and x not in changed)
         passed.difference_update(self.arguments)
-        needed = dict.fromkeys(key for node in second for key in node.inputs if key in passed)
+        needed = dict.fromkeys(key for node in second for key in node.reads if key in passed)
         if not first and not needed:
             raise AssertionError(f"{needy.op.type} asks for a value that it computes itself")
         early = [key for key in self.results if key in passed or key in made]
         late = [key for key in self.results if key not in early]
-        settings.debug(settings.PLANS, lambda: f"cut before {needy.op.name}")
-        context = self._fed, self._store, self._backend
-        return [
-            Segment(first, self.arguments, list(dict.fromkeys([*early, *needed])), *context),
-            Segment(second, [*self.arguments, *needed], late, *context),
-        ]
+        early = list(dict.fromkeys([*early, *needed]))
+        settings.debug(settings.PLANS, lambda: f"cut at {needy.op.name}")
+        context = self._context
+        rest = Segment(second, [*self.arguments, *needed], late, context)
+        if is_stepped:
+            return [context.stepped(needy, self.arguments, early), rest]
+        return [Segment(first, self.arguments, early, context), rest]
 
 
 def _changed(lowered: Lowered, arrays: Sequence[np.ndarray]) -> list[ir.Symbol]:

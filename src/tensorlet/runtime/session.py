@@ -1,5 +1,6 @@
 """Sessions."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NamedTuple, Self
@@ -8,10 +9,11 @@ from tensorlet import ir
 from tensorlet.backends import choice, settings
 from tensorlet.graph import errors
 from tensorlet.graph.graph import Graph, defaults, get_default_graph, pushed
+from tensorlet.ops import waiting
 
 from . import requests
-from .config import ConfigProto
-from .plan import Plan
+from .config import CPU_NAME, ConfigProto, Device, list_local_devices
+from .runs import Run
 from .segment import Segment
 from .store import Store
 
@@ -20,7 +22,7 @@ _NO_FEEDS: dict[Any, Any] = {}
 
 
 class _Request(NamedTuple):
-    plan: Plan
+    plan: Run
     arrange: requests.Arrange
     segment: Segment | None  # set if its native code takes the values of feed_dict as they are
 
@@ -37,8 +39,9 @@ class Session:
         self.graph = graph or get_default_graph()
         is_eager = config and config.graph_options.optimizer_options.global_jit_level > 0
         self._backend = settings.forced_backend() or (choice.EAGER if is_eager else None)
-        self._store = Store()
-        self._plans: dict[Any, Plan] = {}
+        self._store = Store(self)
+        self._timeout = config.operation_timeout_in_ms if config else 0
+        self._plans: dict[Any, Run] = {}
         self._requests: dict[Any, _Request] = {}
         self._closed = False
         self._defaults = ExitStack()
@@ -48,8 +51,8 @@ class Session:
     ) -> Any:
         if feed_dict is None:
             feed_dict = _NO_FEEDS
-        if options is not None or run_metadata is not None:
-            errors.reject("Session.run", options=options, run_metadata=run_metadata)
+        if options is not None:
+            return self._run_with(options, run_metadata, fetches, feed_dict)
         try:
             # This is `outline`, spelled out for the commonest forms. Others miss, and go round.
             kind = type(fetches)
@@ -65,13 +68,35 @@ class Session:
                 if results is not NotImplemented:
                     return arrange(results)
             values = [value for _, value in requests.flat_feeds(feed_dict.items())]
-            return arrange(plan.run(list(map(requests.fed_array, plan.feeds, values))))
+            arrays = list(map(requests.fed_array, plan.feeds, values))
+            if not self._timeout:
+                return arrange(plan.run(arrays))
+            with waiting.limited_to(self._timeout):
+                return arrange(plan.run(arrays))
         except ir.CheckFailed as failure:
             op: Any = failure.origin
             raise op.check_error(None, op, str(failure)) from None
         except MemoryError as error:
             message = str(error) or "Out of memory"
             raise errors.ResourceExhaustedError(None, None, message) from None
+
+    def _run_with(self, options: Any, metadata: Any, fetches: Any, feed_dict: Any) -> Any:
+        """Ops are fused, so a trace has one entry for the whole run."""
+        start = time.time_ns() // 1000
+        with waiting.limited_to(options.timeout_in_ms):
+            results = self.run(fetches, feed_dict)
+        if metadata is not None and options.trace_level:
+            micros = {
+                "all_start_micros": start,
+                "all_end_rel_micros": time.time_ns() // 1000 - start,
+            }
+            metadata.Clear()
+            node = {"node_name": "_SOURCE", "timeline_label": "Session.run", **micros}
+            metadata.step_stats.dev_stats.add(device=CPU_NAME, node_stats=[node])
+        return results
+
+    def list_devices(self) -> list[Device]:
+        return list_local_devices()
 
     def _request(self, fetches: Any, feed_dict: Any) -> _Request:
         if self._closed:
@@ -94,7 +119,7 @@ class Session:
             raise ValueError("feed_dict gives one tensor more than one value.")
         plan = self._plans.get((fetched.elements, feeds))
         if plan is None:
-            plan = Plan(fetched.elements, feeds, self._store, self._backend)
+            plan = Run(fetched.elements, feeds, self._store, self._backend)
             self._plans[fetched.elements, feeds] = plan
         is_direct = keys == list(feed_dict)
         request = _Request(plan, fetched.arrange, plan.only_segment if is_direct else None)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
@@ -21,7 +22,8 @@ class Reader(Protocol):
 
 
 class Store:
-    def __init__(self) -> None:
+    def __init__(self, session: Any = None) -> None:
+        self._session = session and weakref.proxy(session)
         # Held while a program that writes is running, so that no thread's update is lost.
         self.write_lock = threading.RLock()
         self._arrays: dict[Operation, np.ndarray] = {}
@@ -51,9 +53,9 @@ class Store:
         for reader in readers:
             reader.forget()
 
-    def own_state(self, op: Operation, initial: np.ndarray) -> np.ndarray:
+    def own_state(self, op: Any) -> np.ndarray:
         with self._lock:
-            return self._arrays.setdefault(op, initial)
+            return self._arrays.setdefault(op, op.initial_state())
 
     def lookup(self, key: object, create: Callable[[], Resource]) -> Resource:
         with self._lock:
@@ -63,6 +65,9 @@ class Store:
             if key not in self._resources:
                 self._resources[key] = create()
             return self._resources[key]
+
+    def run(self, fetches: Any, feed_dict: Any = None) -> Any:
+        return self._session.run(fetches, feed_dict)
 
     def close(self) -> None:
         with self._lock:

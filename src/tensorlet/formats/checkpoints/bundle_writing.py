@@ -32,7 +32,10 @@ from .slices import Item
 
 def write(prefix: str, items: Sequence[Item]) -> None:
     entries: Entries = {}
-    with _installing(prefix, 1, entries) as [path], atomic.replacing(path) as file:
+    with (
+        _installing(prefix, 1, entries) as [path],
+        atomic.replacing(path, follow_link=False) as file,
+    ):
         for name, array, part in items:
             entry = _write_tensor(file, array)
             if part is not None:
@@ -128,7 +131,7 @@ def _write_index(prefix: str, shards: int, entries: Entries) -> None:
     rows = {key: row.SerializeToString() for key, row in (entries | {b"": header}).items()}
     # After a power cut, the index must be neither ahead of its data nor behind the deletions.
     atomic.sync_folder_of(prefix)
-    with atomic.replacing(index_path(prefix)) as file:
+    with atomic.replacing(index_path(prefix), follow_link=False) as file:
         table.write(file, sorted(rows.items()))
     atomic.sync_folder_of(prefix)
 
@@ -137,5 +140,5 @@ def _duplicate(source: str, target: str) -> None:
     with suppress(OSError):
         return os.link(source, target)
     # Memory sticks and many network drives have no hard links.
-    with open(source, "rb") as old, atomic.replacing(target) as new:
+    with open(source, "rb") as old, atomic.replacing(target, follow_link=False) as new:
         shutil.copyfileobj(old, new)

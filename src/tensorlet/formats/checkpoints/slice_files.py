@@ -68,7 +68,7 @@ def _parsed(block: dict[bytes, bytes], key: bytes) -> messages.Message:
 
 
 def write(prefix: str, items: Sequence[Item]) -> None:
-    with atomic.replacing(prefix) as file:
+    with atomic.replacing(prefix, follow_link=False) as file:
         table.write(file, _entries(items))
     atomic.sync_folder_of(prefix)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -82,6 +82,12 @@ class Checkpoint:
         selection = self.select(name)
         selection.read_into(array := np.empty(selection.shape, selection.dtype))
         return array
+
+    def hold_files(self) -> None:
+        """Opens them all now, so that a later save cannot change what is read."""
+        for name in self.tensors:
+            with suppress(OSError, Corrupt, TypeError):  # which reading that tensor will report
+                self.pieces(name)
 
     def close(self) -> None:
         while self._files:

@@ -75,6 +75,8 @@ def message_class(path: str) -> Any:
     # Left alone, pickle would look for the class in the default pool.
     cls.__module__, cls.__qualname__ = __package__, path
     copyreg.pickle(cls, lambda message: (parse, (cls, message.SerializeToString())))
+    # This has maps in the order of their keys, where the class's own text varies from run to run.
+    cls.__str__ = cls.__repr__ = text_format.MessageToString
     for nested in cls.DESCRIPTOR.nested_types:
         setattr(cls, nested.name, message_class(f"{path}.{nested.name}"))
     return cls

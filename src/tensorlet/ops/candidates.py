@@ -1,0 +1,197 @@
+"""Samplers of classes, for losses that look at only a few of them."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensorlet.graph import errors, shapes
+from tensorlet.graph.attributes import SEEDS, OneOf
+from tensorlet.graph.operation import HostOp, Resources
+from tensorlet.graph.shapes import StaticShape
+from tensorlet.graph.tensor import Tensor
+
+from . import philox
+from .random import generator_of, seed_attrs
+
+_BLOCKS_PER_SAMPLE = 512
+
+
+class Candidates(NamedTuple):
+    sampled_candidates: Tensor
+    true_expected_count: Tensor
+    sampled_expected_count: Tensor
+
+
+class _Sampler(HostOp):
+    signature = "true_classes: int64 -> int64, float32, float32"
+    attributes = SEEDS | {"num_true": int, "num_sampled": int, "unique": bool, "range_max": int}
+
+    def classes(self, words: list[np.ndarray]) -> np.ndarray:
+        """One class from each pair of words."""
+        raise NotImplementedError
+
+    def probabilities(self, classes: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def infer(self) -> list[StaticShape]:
+        rows, count = shapes.with_rank(self.inputs[0].static_shape, 2)[0], self.attrs["num_sampled"]
+        return [(count,), (rows, self.attrs["num_true"]), (count,)]
+
+    def _draws(self, generator: philox.Generator) -> Iterator[int]:
+        count = self.attrs["num_sampled"]
+        position = generator.reserve(count * _BLOCKS_PER_SAMPLE)
+        while True:
+            words = generator.words_at(position, 4 * count)
+            yield from self.classes([words[::2], words[1::2]]).tolist()
+            position += count
+
+    def compute(self, resources: Resources, true_classes: np.ndarray) -> list[Any]:
+        count, is_unique = self.attrs["num_sampled"], self.attrs["unique"]
+        shapes.merge(true_classes.shape, (None, self.attrs["num_true"]))
+        if is_unique and count > self.attrs["range_max"]:
+            raise ValueError(
+                f"Cannot draw {count} distinct classes out of {self.attrs['range_max']}"
+            )
+        found: dict[int, int] = {}
+        for tries, drawn in enumerate(self._draws(generator_of(self, resources)), 1):
+            found[drawn if is_unique else tries] = drawn
+            if len(found) == count:
+                break
+        sampled = np.array(list(found.values()))
+        with np.errstate(all="ignore"):
+            chances = [self.probabilities(x).astype(np.float32) for x in (true_classes, sampled)]
+            counts = [
+                p * count if tries == count else -np.expm1(tries * np.log1p(-p)) for p in chances
+            ]
+        return [sampled, *counts]
+
+    @classmethod
+    def of(
+        cls,
+        true_classes: Any,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        range_max: int,
+        seed: int | None = None,
+        name: str | None = None,
+        **attrs: Any,
+    ) -> Candidates:
+        attrs |= {
+            "num_true": int(num_true),
+            "num_sampled": int(num_sampled),
+            "range_max": int(range_max),
+        }
+        return Candidates(
+            *cls.build(
+                true_classes, name=name, unique=bool(unique), **attrs, **seed_attrs(seed)
+            ).outputs
+        )
+
+
+class UniformCandidateSampler(_Sampler):
+    def classes(self, words: list[np.ndarray]) -> np.ndarray:
+        return (words[0] | words[1] << 32) % self.attrs["range_max"]
+
+    def probabilities(self, classes: np.ndarray) -> np.ndarray:
+        return np.full(classes.shape, 1 / self.attrs["range_max"])
+
+
+class LogUniformCandidateSampler(_Sampler):
+    def classes(self, words: list[np.ndarray]) -> np.ndarray:
+        units = philox.uniforms(words * 2, np.dtype(np.float64))[0]
+        limit = self.attrs["range_max"]
+        return (np.exp(units * math.log1p(limit)).astype(np.int64) - 1) % limit
+
+    def probabilities(self, classes: np.ndarray) -> np.ndarray:
+        return np.log((classes + 2.0) / (classes + 1.0)) / math.log1p(self.attrs["range_max"])
+
+
+class FixedUnigramCandidateSampler(_Sampler):
+    attributes = _Sampler.attributes | {
+        "vocab_file": OneOf(""),
+        "distortion": 1.0,
+        "num_reserved_ids": 0,
+        "num_shards": OneOf(1),
+        "shard": OneOf(0),
+        "unigrams": [],
+    }
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        given = np.array(self.attrs["unigrams"], np.float32) ** np.float32(self.attrs["distortion"])
+        weights = np.pad(given, (self.attrs["num_reserved_ids"], 0))
+        if len(weights) != self.attrs["range_max"]:
+            raise ValueError(f"range_max must be the number of weights, {len(weights)}")
+        return weights.astype(np.float64) / weights.sum(dtype=np.float64)
+
+    @cached_property
+    def _aliases(self) -> tuple[np.ndarray, np.ndarray]:
+        """Walker's table: each class keeps a share of its slot, and one other fills the rest."""
+        shares, others = self._weights * len(self._weights), np.arange(len(self._weights))
+        short, full = np.flatnonzero(shares < 1).tolist(), np.flatnonzero(shares >= 1).tolist()
+        while short and full:
+            taker, giver = short.pop(), full.pop()
+            others[taker] = giver
+            shares[giver] -= 1 - shares[taker]
+            (short if shares[giver] < 1 else full).append(giver)
+        return shares.astype(np.float32), others
+
+    def classes(self, words: list[np.ndarray]) -> np.ndarray:
+        shares, others = self._aliases
+        slots = words[1].astype(np.int64) % len(shares)
+        return np.where(
+            philox.uniforms(words, shares.dtype)[0] < shares[slots], slots, others[slots]
+        )
+
+    def probabilities(self, classes: np.ndarray) -> np.ndarray:
+        return self._weights.take(classes, mode="clip")
+
+
+uniform_candidate_sampler = UniformCandidateSampler.of
+log_uniform_candidate_sampler = LogUniformCandidateSampler.of
+
+
+def fixed_unigram_candidate_sampler(
+    true_classes: Any,
+    num_true: int,
+    num_sampled: int,
+    unique: bool,
+    range_max: int,
+    vocab_file: str = "",
+    distortion: float = 1.0,
+    num_reserved_ids: int = 0,
+    num_shards: int = 1,
+    shard: int = 0,
+    unigrams: Any = (),
+    seed: int | None = None,
+    name: str | None = None,
+) -> Candidates:
+    errors.reject(
+        "fixed_unigram_candidate_sampler", vocab_file=vocab_file or None, num_shards=num_shards != 1
+    )
+    attrs = {
+        "distortion": distortion,
+        "num_reserved_ids": num_reserved_ids,
+        "unigrams": [*map(float, unigrams)],
+    }
+    return FixedUnigramCandidateSampler.of(
+        true_classes, num_true, num_sampled, unique, range_max, seed, name, **attrs
+    )
+
+
+class ComputeAccidentalHits(HostOp):
+    """Only imported graphs have this."""
+
+    signature = "true_classes: int64, sampled_candidates: int64 -> int32, int64, float32"
+    attributes = SEEDS | {"num_true": int}
+
+    def infer(self) -> list[StaticShape]:
+        return [(None,)] * 3
+
+    def compute(self, resources: Resources, true: np.ndarray, sampled: np.ndarray) -> list[Any]:
+        rows, _, places = np.nonzero(true[..., None] == sampled)
+        return [rows, places, np.full(len(rows), np.finfo(np.float32).min)]

@@ -1,0 +1,329 @@
+"""Ops on sparse tensors. Most are compositions of dense ones on their indices and values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tensorlet import ir
+from tensorlet.graph import dtypes, shapes
+from tensorlet.graph.constants import constant_shape
+from tensorlet.graph.convert import convert_to_tensor
+from tensorlet.graph.operation import HostOp, LoweredOp, Resources
+from tensorlet.graph.scopes import name_scope
+from tensorlet.graph.shapes import StaticShape
+from tensorlet.graph.sparse_tensor import SparseTensor, SparseTensorValue
+from tensorlet.graph.tensor import Operand, Tensor
+
+from . import (
+    arithmetic,
+    elementwise,
+    filling,
+    gathering,
+    joining,
+    reductions,
+    scans,
+    segments,
+    shaping,
+    sorting,
+    sources,
+)
+from .families import either
+from .sizes import size_vector
+
+
+def as_sparse(value: Any) -> SparseTensor:
+    if not isinstance(value, SparseTensor | SparseTensorValue):
+        raise TypeError(f"Expected a SparseTensor, but got {value!r}.")
+    return value if isinstance(value, SparseTensor) else SparseTensor.from_value(value)
+
+
+def _parts(x: SparseTensor) -> tuple[Tensor, Tensor, Tensor]:
+    return x.indices, x.values, x.dense_shape
+
+
+def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SparseTensor:
+    names = [name and f"{name}/{part}" for part in ("shape", "values", "indices")]
+    if isinstance(shape, Operand):
+        rank = shape.shape[0].value
+    else:
+        rank = None if shape is None else len(shape)
+        is_known = shape is not None and all(
+            getattr(x, "value", x) not in (None, -1) for x in shape
+        )
+        shape = (
+            convert_to_tensor([int(x) for x in shape], dtypes.int64, names[0])
+            if is_known
+            else sources.placeholder(dtypes.int64, [rank], names[0])
+        )
+    values = sources.placeholder(dtype, [None], names[1])
+    return SparseTensor(sources.placeholder(dtypes.int64, [None, rank], names[2]), values, shape)
+
+
+class SparseTensorDenseMatMul(LoweredOp):
+    signature = "a_indices: Tindices, a_values: T, a_shape: int64, b: T -> T"
+    allowed = {"Tindices": dtypes.INDICES}
+    attributes = {"adjoint_a": False, "adjoint_b": False, "Tindices": dtypes.int64}
+
+    def infer(self) -> StaticShape:
+        a = shapes.with_rank(constant_shape(self.inputs[2]), 2)
+        b = shapes.with_rank(self.inputs[3].static_shape, 2)
+        return a[self.attrs["adjoint_a"]], b[not self.attrs["adjoint_b"]]
+
+    def lower(self, indices: ir.Value, values: ir.Value, shape: ir.Value, b: ir.Value) -> ir.Value:
+        if b.rank != 2 or values.rank != 1 or indices.shape != (values.size, 2):
+            raise ValueError("Both inputs must be matrices, with one value for each index")
+        order = -1 if self.attrs["adjoint_a"] else 1
+        height, depth = size_vector(shape, 2)[::order]
+        b = ir.transpose(b, [1, 0]) if self.attrs["adjoint_b"] else b
+        if depth != b.shape[0]:
+            raise ValueError(
+                f"Cannot multiply {ir.examples([height, depth])} by {ir.examples(b.shape)}"
+            )
+        rows, columns = [
+            ir.reshape(joining.section(indices, 1, i, 1), values.shape) for i in (0, 1)
+        ][::order]
+        gathering.check_indices(rows, height, "rows")
+        products = ir.reshape(values, [values.size, 1]) * gathering.take(b, columns, 0)
+        return ir.scatter(ir.zeros([height, b.shape[1]], b.dtype), rows, products, "add")
+
+    def gradient(self, grad: Tensor) -> list[Tensor | None]:
+        indices, *_, b = self.inputs
+        flip_a, flip_b = self.attrs["adjoint_a"], self.attrs["adjoint_b"]
+        for_b = self.apply(*self.inputs[:3], grad, adjoint_a=not flip_a)
+        rows = gathering.gather(grad, indices[:, int(flip_a)])
+        columns = gathering.gather(
+            shaping.transpose(b) if flip_b else b, indices[:, int(not flip_a)]
+        )
+        return [
+            None,
+            reductions.reduce_sum(rows * columns, 1),
+            None,
+            shaping.transpose(for_b) if flip_b else for_b,
+        ]
+
+
+def sparse_tensor_dense_matmul(
+    sp_a: Any, b: Any, adjoint_a: bool = False, adjoint_b: bool = False, name: str | None = None
+) -> Tensor:
+    a = as_sparse(sp_a)
+    with name_scope(name, "SparseTensorDenseMatMul", [a.values, b]):
+        attrs: dict[str, Any] = {"adjoint_a": bool(adjoint_a), "adjoint_b": bool(adjoint_b)}
+        return SparseTensorDenseMatMul.apply(*_parts(a), convert_to_tensor(b, name="b"), **attrs)
+
+
+def _picked(x: SparseTensor, places: Tensor) -> SparseTensor:
+    indices, values = (gathering.gather(part, places) for part in (x.indices, x.values))
+    return SparseTensor(indices, values, sources.identity(x.dense_shape))
+
+
+def sparse_retain(sp_input: Any, to_retain: Any) -> SparseTensor:
+    x, mask = as_sparse(sp_input), convert_to_tensor(to_retain)
+    shapes.merge(mask.static_shape, x.values.static_shape)
+    return _picked(x, shaping.reshape(gathering.true_indices(mask), [-1]))
+
+
+def _strides(shape: Tensor) -> Tensor:
+    return scans.cumprod(shape, exclusive=True, reverse=True)
+
+
+def _positions(indices: Tensor, shape: Tensor) -> Tensor:
+    return reductions.reduce_sum(indices * _strides(shape), 1)
+
+
+def _indices(positions: Tensor, shape: Tensor) -> Tensor:
+    return positions[:, None] // _strides(shape) % shape
+
+
+def unravel_index(indices: Any, dims: Any, name: str | None = None) -> Tensor:
+    with name_scope(name, "UnravelIndex", [indices, dims]):
+        positions = convert_to_tensor(indices)
+        found = _indices(shaping.reshape(positions, [-1]), convert_to_tensor(dims, positions.dtype))
+        return found[0] if positions.static_rank == 0 else shaping.transpose(found)
+
+
+def sparse_reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
+    x = as_sparse(sp_input)
+    with name_scope(name, "SparseReorder", [x.values]):
+        return _picked(x, sorting.argsort(_positions(x.indices, x.dense_shape)))
+
+
+def sparse_reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
+    x = as_sparse(sp_input)
+    with name_scope(name, "SparseReshape", [x.values]):
+        # Only the shape of these zeros is used, so they are never made.
+        reshaped = shaping.reshape(filling.zeros(x.dense_shape), shape)
+        sizes = shaping.shape(reshaped, out_type=dtypes.int64)
+        return SparseTensor(_indices(_positions(x.indices, x.dense_shape), sizes), x.values, sizes)
+
+
+def sparse_transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> SparseTensor:
+    x = as_sparse(sp_input)
+    with name_scope(name, "SparseTranspose", [x.values]):
+        order = filling.range(shaping.size(x.dense_shape))[::-1] if perm is None else perm
+        indices, shape = (
+            gathering.gather(x.indices, order, axis=1),
+            gathering.gather(x.dense_shape, order),
+        )
+        return sparse_reorder(SparseTensor(indices, x.values, shape))
+
+
+def sparse_concat(
+    axis: int,
+    sp_inputs: Sequence[Any],
+    name: str | None = None,
+    expand_nonconcat_dim: bool = False,
+    concat_dim: int | None = None,
+    expand_nonconcat_dims: bool | None = None,
+) -> SparseTensor:
+    """The other axes always take their largest size."""
+    pieces = [as_sparse(x) for x in sp_inputs]
+    with name_scope(name, "SparseConcat", [x.values for x in pieces]):
+        rank = shaping.size(pieces[0].dense_shape)
+        along = filling.one_hot(
+            either(axis=axis, concat_dim=concat_dim) % rank, rank, dtype=dtypes.int64
+        )
+        sizes = joining.stack([x.dense_shape for x in pieces])
+        starts = scans.cumsum(sizes * along, exclusive=True)
+        indices = joining.concat([x.indices + starts[i] for i, x in enumerate(pieces)], 0)
+        values = joining.concat([x.values for x in pieces], 0)
+        return sparse_reorder(
+            SparseTensor(indices, values, reductions.reduce_max(starts + sizes, 0))
+        )
+
+
+def sparse_add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any:
+    if not isinstance(a, SparseTensor | SparseTensorValue):
+        a, b = b, a
+    a = as_sparse(a)
+    if not isinstance(b, SparseTensor | SparseTensorValue):
+        return gathering.scatter_nd(*_parts(a)) + b
+    both = (
+        joining.concat(pair, 0) for pair in zip(_parts(a)[:2], _parts(as_sparse(b)), strict=False)
+    )
+    x = sparse_reorder(SparseTensor(next(both), next(both), a.dense_shape))
+    positions, groups = gathering.unique(_positions(x.indices, x.dense_shape))
+    sums = gathering.unsorted_segment_sum(x.values, groups, shaping.size(positions))
+    x = SparseTensor(_indices(positions, x.dense_shape), sums, x.dense_shape)
+    least = either(threshold=threshold, thresh=thresh)
+    return x if least is None else sparse_retain(x, abs(sums) >= least)
+
+
+def sparse_reduce_sum(
+    sp_input: Any,
+    axis: Any = None,
+    keepdims: Any = None,
+    reduction_axes: Any = None,
+    keep_dims: Any = None,
+) -> Tensor:
+    x, axis = as_sparse(sp_input), either(axis=axis, reduction_axes=reduction_axes)
+    # Only the shapes of these are used.
+    kept, dropped = (
+        reductions.reduce_sum(filling.zeros(x.dense_shape), axis, keep) for keep in (True, False)
+    )
+    shape = shaping.shape(kept, out_type=dtypes.int64)
+    sums = gathering.scatter_nd(x.indices % shape, x.values, shape)
+    return (
+        sums
+        if either(keepdims=keepdims, keep_dims=keep_dims)
+        else shaping.reshape(sums, shaping.shape(dropped))
+    )
+
+
+def sparse_softmax(sp_input: Any, name: str | None = None) -> SparseTensor:
+    x = as_sparse(sp_input)
+    with name_scope(name, "SparseSoftmax", [x.values]):
+        rows, groups = gathering.unique(_positions(x.indices[:, :-1], x.dense_shape[:-1]))
+
+        def per_row(reduce: Any, values: Tensor) -> Tensor:
+            return gathering.gather(reduce(values, groups, shaping.size(rows)), groups)
+
+        powers = elementwise.exp(x.values - per_row(segments.unsorted_segment_max, x.values))
+        return SparseTensor(
+            x.indices, powers / per_row(gathering.unsorted_segment_sum, powers), x.dense_shape
+        )
+
+
+def sparse_fill_empty_rows(
+    sp_input: Any, default_value: Any, name: str | None = None
+) -> tuple[SparseTensor, Tensor]:
+    x = as_sparse(sp_input)
+    with name_scope(name, "SparseFillEmptyRows", [x.values]):
+        rows = x.indices[:, 0]
+        is_empty = (
+            gathering.unsorted_segment_sum(filling.ones_like(rows), rows, x.dense_shape[0]) < 1
+        )
+        added = gathering.true_indices(is_empty) * np.array([1, 0])
+        fillers = filling.fill(shaping.shape(added)[:1], convert_to_tensor(default_value, x.dtype))
+        indices, values = (
+            joining.concat([x.indices, added], 0),
+            joining.concat([x.values, fillers], 0),
+        )
+        return sparse_reorder(SparseTensor(indices, values, x.dense_shape)), is_empty
+
+
+def sparse_to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Tensor:
+    x = as_sparse(sp_input)
+    with name_scope(name, "SparseToIndicator", [x.values]):
+        ids = elementwise.cast(x.values, dtypes.int64)
+        places = joining.concat([x.indices[:, :-1], ids[:, None]], 1)
+        shape = joining.concat([x.dense_shape[:-1], [vocab_size]], 0)
+        return gathering.scatter_nd(places, filling.ones_like(ids), shape) > 0
+
+
+def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
+    with name_scope(name, "dense_to_sparse", [tensor]):
+        indices = gathering.true_indices(arithmetic.not_equal(tensor, filling.zeros_like(tensor)))
+        shape = shaping.shape(tensor, out_type=dtypes.int64)
+        return SparseTensor(indices, gathering.gather_nd(tensor, indices), shape)
+
+
+class EditDistance(HostOp):
+    signature = (
+        "hypothesis_indices: int64, hypothesis_values: T, hypothesis_shape: int64, "
+        "truth_indices: int64, truth_values: T, truth_shape: int64 -> float32"
+    )
+    attributes = {"normalize": True}
+
+    def infer(self) -> StaticShape:
+        a, b = (constant_shape(self.inputs[i]) for i in (2, 5))
+        is_known = shapes.is_known(a) and shapes.is_known(b)
+        return tuple(map(max, a, b))[:-1] if is_known else None  # type: ignore[arg-type]
+
+    def compute(self, resources: Resources, *parts: np.ndarray) -> list[Any]:
+        result = np.zeros(np.maximum(parts[2], parts[5])[:-1], np.float32)
+        guesses, truths = _sequences(*parts[:2]), _sequences(*parts[3:5])
+        for place in guesses.keys() | truths.keys():
+            if not all(0 <= i < size for i, size in zip(place, result.shape, strict=True)):
+                raise ValueError(f"The index {list(place)} is out of bounds")
+            truth = truths.get(place, [])
+            distance = _levenshtein(guesses.get(place, []), truth)
+            result[place] = (
+                (distance / len(truth) if truth else np.inf)
+                if self.attrs["normalize"]
+                else distance
+            )
+        return [result]
+
+
+def _sequences(indices: np.ndarray, values: np.ndarray) -> dict[tuple[int, ...], list[Any]]:
+    found: dict[tuple[int, ...], list[Any]] = {}
+    for index, value in zip(indices.tolist(), values.tolist(), strict=True):
+        found.setdefault(tuple(index[:-1]), []).append(value)
+    return found
+
+
+def _levenshtein(a: list[Any], b: list[Any]) -> int:
+    row = list(range(len(b) + 1))
+    for count, x in enumerate(a, 1):
+        above, row = row, [count]
+        for i, y in enumerate(b):
+            row.append(min(above[i] + (x != y), above[i + 1] + 1, row[i] + 1))
+    return row[-1]
+
+
+def edit_distance(
+    hypothesis: Any, truth: Any, normalize: bool = True, name: str = "edit_distance"
+) -> Tensor:
+    parts = *_parts(as_sparse(hypothesis)), *_parts(as_sparse(truth))
+    return EditDistance.apply(*parts, name=name, normalize=bool(normalize))

@@ -1,0 +1,1 @@
+"""Ops over the spatial axes of a batch: convolutions, pools, and rearrangements in blocks."""

@@ -1,0 +1,64 @@
+"""The plan for one set of fetches and feeds, as a session uses it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tensorlet.backends import settings
+from tensorlet.graph import errors
+from tensorlet.graph.tensor import Tensor
+
+from .plan import Plan
+from .pruning import Element
+from .resolving import make_nodes
+from .store import Store
+
+
+class Run:
+    def __init__(
+        self, fetches: Sequence[Element], feeds: Sequence[Tensor], store: Store, backend: str | None
+    ) -> None:
+        """`fetches` holds nothing twice."""
+        self.feeds = feeds
+        _check_reachable(fetches, "fetch")
+        _check_reachable(feeds, "feed")
+        if fixed := [x for x in feeds if not x.graph.is_feedable(x)]:
+            raise ValueError(
+                f"Tensor {fixed[0].name} may not be fed: the graph relies on its value."
+            )
+        tensors = [x for x in fetches if isinstance(x, Tensor)]
+        self._conditions = [(x, condition) for x in tensors for condition in x.conditions]
+        predicates = [condition.predicate for _, condition in self._conditions]
+        nodes, results = make_nodes([*predicates, *fetches], set(feeds))
+        self._plan = Plan(nodes, feeds, results, store, backend)
+        self.only_segment = None if predicates else self._plan.only_segment
+        names = [x.name for x in fetches], [x.name for x in feeds]
+        settings.debug(
+            settings.PLANS, lambda: "plan for {} from {}\n  {}".format(*names, self._plan)
+        )
+
+    def run(self, feeds: Sequence[np.ndarray]) -> list[Any]:
+        """The value of each fetched tensor, and then None."""
+        results = self._plan.run(feeds)
+        for (tensor, condition), value in zip(self._conditions, results, strict=False):
+            if value != condition.value:
+                message = f"{tensor.name} has no value: it is in a branch that was not taken."
+                raise errors.InvalidArgumentError(None, tensor.op, message)
+        return [*map(self._for_caller, results[len(self._conditions) :]), None]
+
+    def _for_caller(self, array: np.ndarray) -> Any:
+        """Scalars come unwrapped. What a host op or a feed gave may live on elsewhere."""
+        if array.ndim == 0:
+            return array[()]
+        return array if self.only_segment else array.copy()
+
+
+def _check_reachable(elements: Sequence[Element], verb: str) -> None:
+    for element in elements:
+        op = element.op if isinstance(element, Tensor) else element
+        if op.block and (verb == "fetch" or op.block.loop):
+            raise ValueError(
+                f"Cannot {verb} '{element.name}': it was made inside a tf.cond or tf.while_loop. "
+                "Use what that function returned."
+            )
