@@ -15,7 +15,7 @@ from files.graphs import models
 from tensorlet import tf
 from tensorlet.formats import messages
 from tensorlet.formats.errors import Corrupt
-from tensorlet.runtime.plan import Plan
+from tensorlet.runtime.runs import Run
 
 FILES = Path(models.__file__).parent
 IMAGE = {"x:0": np.ones([1, 2, 2, 1])}
@@ -54,7 +54,7 @@ def test_imported_gradients_are_one_program_for_any_batch(kind, sizes):
     session.run("init")
     update = next(x for x in graph.get_operations() if "net/w/" in x.name and "ApplyAdam" in x.type)
     feeds = [graph.get_tensor_by_name(name) for name in models.FEEDS]
-    plan = Plan([update], feeds, session._store, None)
+    plan = Run([update], feeds, session._store, None)
     for batch in 3, 5, 7:
         plan.run([np.zeros(batch, np.int32)] * 2)
     assert not plan.only_segment._halves
@@ -79,17 +79,13 @@ def test_an_imported_graph_takes_a_new_optimizer_and_saves_again(kind, tmp_path)
         assert other.run("a/loss:0", feeds) == expected
 
 
-@pytest.mark.parametrize(
-    "fetch, lacking",
-    [("total", "Conv2D"), ("chosen", "Switch"), ("grown", "Enter"), ("modulus", "DT_COMPLEX64")],
-)
-def test_a_missing_op_fails_only_the_runs_that_need_it(fetch, lacking):
+def test_a_missing_op_fails_only_the_runs_that_need_it():
     tf.train.import_meta_graph(FILES / "missing.meta")
     session = tf.Session()
     assert session.run("size:0", IMAGE) == 4
     assert session.run("total:0", {"conv:0": np.full([1, 2, 2, 1], 3)}) == 12
-    with pytest.raises(tf.errors.UnimplementedError, match=lacking):
-        session.run([tf.global_variables_initializer(), f"{fetch}:0"], IMAGE)
+    with pytest.raises(tf.errors.UnimplementedError, match="DT_COMPLEX64"):
+        session.run([tf.global_variables_initializer(), "modulus:0"], IMAGE)
     assert session.run(tf.report_uninitialized_variables()).size == 1
 
 
@@ -98,7 +94,9 @@ def test_missing_ops_are_exported_as_they_came():
     tf.train.import_meta_graph(original)
     again = tf.train.export_meta_graph()
     nodes = {node.name: node for node in again.graph_def.node}
-    for node in original.graph_def.node:
+    # A loop is written afresh, with other nodes.
+    loop = ("while", "grown")
+    for node in (x for x in original.graph_def.node if not x.name.startswith(loop)):
         for copy in node, nodes[node.name]:
             copy.attr.pop("_class", None)
             if node.op == "Const":

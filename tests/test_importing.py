@@ -19,7 +19,7 @@ def load(text, **options):
 def test_the_catalog_has_only_tensorflows_types():
     types = catalog.op_types()
     assert {"MatMul", "ReluGrad", "ResourceApplyAdam", "RestoreV2"} <= types.keys()
-    assert not {"Unary", "InitializedValue", "MissingOp", "Merge"} & types.keys()
+    assert not {"Unary", "InitializedValue", "MissingOp", "While"} & types.keys()
 
 
 def test_an_op_of_our_own_is_never_exported():
@@ -91,7 +91,7 @@ def test_a_gradient_that_was_python_code_is_not_replaced_by_ours():
     text = f"{X} node {{ name: 'y' op: 'IdentityN' input: 'x' {override} {types} }}"
     x, y = load(text, return_elements=["x:0", "y:0"])
     assert tf.Session().run(y, {x: 3}) == 3
-    with pytest.raises(LookupError, match="was code"):
+    with pytest.raises(LookupError, match="not registered"):
         tf.gradients(y, x)
 
 
@@ -150,9 +150,8 @@ def test_a_filled_constant_is_stored_once():
 
 
 def test_internal_names():
-    from tensorlet.tf.python.framework import graph_util
-    from tensorlet.tf.python.saved_model import builder, tag_constants
-
+    graph_util = tf.python.framework.graph_util
+    builder, tag_constants = tf.python.saved_model.builder, tf.python.saved_model.tag_constants
     assert graph_util.extract_sub_graph is tf.graph_util.extract_sub_graph
     assert (builder.SavedModelBuilder, tag_constants.SERVING) == (tf.saved_model.Builder, "serve")
     assert tf.contrib.util.make_ndarray is tf.make_ndarray

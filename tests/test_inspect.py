@@ -167,3 +167,16 @@ def test_damage_gives_only_the_clear_error(saved, tmp_path, name):
             assert isinstance(failure, tf.errors.DataLossError) and str(path) in failure.message
             failures += 1
     assert failures >= 10
+
+
+def test_exports_over_no_other_kind_of_file(saved, command):
+    status, lines = command("inspect", "run", "--npz", "run/model-5.index")
+    assert status == 1 and "would overwrite" in lines[0]
+
+
+def test_looks_past_a_stale_state_file_and_into_folders(saved, command, tmp_path):
+    (tmp_path / "run" / "checkpoint").write_text('model_checkpoint_path: "/gone/other"')
+    (tmp_path / "outer").mkdir()
+    (tmp_path / "run").rename(tmp_path / "outer" / "run")
+    status, lines = command("inspect", "outer")
+    assert status == 0 and any("model-5" in line for line in lines)

@@ -11,3 +11,10 @@ def install() -> None:
     from tensorlet import launcher
 
     launcher.install()
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext tensorlet` gives a notebook's cells all that `tensorlet run` gives files."""
+    from tensorlet.launcher import extension
+
+    extension.load(shell)

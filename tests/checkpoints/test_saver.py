@@ -126,3 +126,24 @@ def test_says_what_to_pass_instead_of_a_folder_or_a_file():
     os.remove("run/model.data-00000-of-00001")
     with pytest.raises(tf.errors.NotFoundError, match=r"model\.data-00000-of-00001"):
         saver.restore(session, "run/model")
+
+
+def test_a_save_over_links_leaves_their_targets_alone():
+    w = tf.Variable(1.0, name="w")
+    saver, session = started()
+    saver.save(session, "old/m")
+    os.mkdir("new")
+    for path in Path("old").iterdir():
+        Path("new", path.name).symlink_to(path.resolve())
+    w.load(7.0, session)
+    saver.save(session, "new/m")
+    assert [tf.train.load_variable(folder, "w") for folder in ("old", "new")] == [1, 7]
+
+
+def test_a_reader_keeps_the_checkpoint_that_it_opened():
+    w = tf.Variable(1.0, name="w")
+    saver, session = started()
+    reader = tf.train.NewCheckpointReader(saver.save(session, "./m"))
+    w.load(7.0, session)
+    saver.save(session, "./m")
+    assert reader.get_tensor("w") == 1

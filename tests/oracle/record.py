@@ -19,7 +19,8 @@ def record(family):
         try:
             seen = case.observe(tf)
         except Exception as error:
-            raise SystemExit(f"{family}: {name}: {error!r}") from error
+            print(f"{family}: {name} was not recorded: {error!r}", file=sys.stderr)
+            continue
         seen = table.condensed(seen) if isinstance(case, table.Op) else seen
         lines.append(json.dumps(name) + ":" + json.dumps(seen, separators=",:"))
     (table.HERE / "recorded" / f"{family}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -13,6 +13,7 @@ from oracle import table
 # What these give depends on files that the row has since deleted.
 FILE_OPS = {
     "ReadFile",
+    "InitializeTableFromTextFileV2",
     "MatchingFiles",
     "ReaderReadV2",
     "ReaderReadUpToV2",
@@ -20,6 +21,8 @@ FILE_OPS = {
     "SaveSlices",
     "RestoreV2",
 }
+# These call into the process that built the graph.
+PYTHON_OPS = {"PyFunc", "PyFuncStateless"}
 
 
 def _leaves(tf, nest):
@@ -47,7 +50,8 @@ def _kind(value):
 
 def _is_repeatable(node):
     is_unseeded = "seed" in node.attr and not (node.attr["seed"].i or node.attr["seed2"].i)
-    return node.op not in FILE_OPS and not is_unseeded
+    # Case runs functions from the graph's library, which Tensorlet does not.
+    return node.op not in {*FILE_OPS, *PYTHON_OPS, "Case"} and not is_unseeded
 
 
 def record(tf, case):

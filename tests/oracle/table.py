@@ -20,13 +20,13 @@ DECLARATIONS = {
     "nothing": lambda shape: None,
 }
 # Programs know these by their base class.
-PRIVATE_ERRORS = ("OperatorNotAllowedInGraphError", "Corrupt")
+PRIVATE_ERRORS = ("OperatorNotAllowedInGraphError", "InaccessibleTensorError", "Corrupt")
 
 
 def cases(family):
     rows = importlib.import_module("oracle.cases." + family).CASES
     by_name = {row.name: row for row in rows}
-    assert len(by_name) == len(rows), "a name is used twice"
+    assert len(by_name) == len(rows), "a name is used twice in " + family
     return by_name
 
 
@@ -83,6 +83,7 @@ class Op:
     fails: True if building or running is meant to raise.
     declare: which of DECLARATIONS to try, where TensorFlow needs to know more than nothing.
     tolerance: relative; give a reason beside each use.
+    orders: how many times it can be differentiated.
     """
 
     def __init__(
@@ -95,6 +96,7 @@ class Op:
         fails=False,
         declare=tuple(DECLARATIONS),
         tolerance=None,
+        orders=2,
     ):
         self.name = name
         self.build = build
@@ -103,6 +105,7 @@ class Op:
         self.smooth = smooth
         self.fails = fails
         self.declare = declare
+        self.orders = orders
         self.tolerance = tolerance
 
     def observe(self, tf):
@@ -121,11 +124,7 @@ class Op:
         declare = DECLARATIONS[declaration]
         xs = [tf.placeholder(tf.as_dtype(x.dtype), declare(x.shape)) for x in self.inputs]
         ys = self.outputs(tf, xs)
-        seen = {
-            "tensors": [[y.name, y.op.type, y.dtype.name, str(y.shape)] for y in ys],
-            # Seeds of later random ops depend on it.
-            "nodes": tf.get_default_graph().version,
-        }
+        seen = self.facts(tf, ys, declaration)
         feeds = dict(zip(xs, self.inputs))
         with tf.Session() as session:
             values = seen["values"] = session.run(ys, feeds)
@@ -144,9 +143,27 @@ class Op:
                 ]
         return seen
 
+    def facts(self, tf, ys, declaration):
+        return {
+            "tensors": [[y.name, y.op.type, y.dtype.name, str(y.shape)] for y in ys],
+            # Seeds of later random ops depend on it.
+            "nodes": tf.get_default_graph().version,
+        }
+
     def outputs(self, tf, xs):
         ys = self.build(tf, *xs)
         return list(ys) if isinstance(ys, (list, tuple)) else [ys]
+
+
+class Values(Op):
+    """As Op, for a builder whose nodes need not be TensorFlow's."""
+
+    def __init__(self, *arguments, declare=("shape", "rank"), **options):
+        super().__init__(*arguments, declare=declare, **options)
+
+    def facts(self, tf, ys, declaration):
+        """Given less than whole shapes, one runtime may infer more than the other."""
+        return {"tensors": [[y.dtype.name, declaration != "shape" or str(y.shape)] for y in ys]}
 
 
 def condensed(seen):

@@ -77,7 +77,7 @@ def test_two_derivatives_match_finite_differences(family, case):
     weights = [random.uniform(0.5, 1, np.shape(value)) for value in session.run(ys, feeds)]
     f = sum((tf.reduce_sum(tf.sin(y * w)) for y, w in zip(ys, weights)), tf.constant(0, tf.float64))
     step = 1e-6
-    for _ in range(2):
+    for _ in range(case.orders):
         grads = zip(tf.gradients(f, list(moves)), moves.values())
         terms = [tf.reduce_sum(tf.convert_to_tensor(g) * m) for g, m in grads if g is not None]
         slope = sum(terms, tf.constant(0, tf.float64))

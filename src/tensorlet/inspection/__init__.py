@@ -29,6 +29,17 @@ def examine(path: str) -> Report:
 
 
 def _add_folder(report: Report, folder: str) -> None:
+    _add_contents(report, folder)
+    # TensorBoard's runs, and the versions of a served model, each have a folder.
+    inner = [] if report.sections else glob.glob(os.path.join(glob.escape(folder), "*", ""))
+    for path in sorted(inner):
+        _add_contents(report, path)
+    if not report.sections:
+        message = f"{folder} holds no checkpoint, SavedModel or event file"
+        raise errors.NotFoundError(None, None, message)
+
+
+def _add_contents(report: Report, folder: str) -> None:
     if model := loader.model_file(folder):
         graphs.add_file(report, model)
         return
@@ -36,9 +47,6 @@ def _add_folder(report: Report, folder: str) -> None:
         _add_checkpoint(report, prefix)
     for path in _files_in(folder, "*tfevents*"):
         _add_file(report, path)
-    if not report.sections:
-        message = f"{folder} holds no checkpoint, SavedModel or event file"
-        raise errors.NotFoundError(None, None, message)
 
 
 def _files_in(folder: str, pattern: str) -> list[str]:
@@ -47,12 +55,13 @@ def _files_in(folder: str, pattern: str) -> list[str]:
 
 def _latest_checkpoint(folder: str) -> str | None:
     state = checkpoint_state.get_checkpoint_state(folder)
-    if state is None:
-        index = max(_files_in(folder, "*.index"), key=os.path.getmtime, default=None)
-        return index and index.removesuffix(".index")
+    named = state and state.model_checkpoint_path
     # A folder from another machine often names its checkpoints by their old absolute paths.
-    here = os.path.join(folder, os.path.basename(state.model_checkpoint_path))
-    return here if checkpoints.main_files(here) else state.model_checkpoint_path
+    for prefix in [os.path.join(folder, os.path.basename(named)), named] if named else []:
+        if checkpoints.main_files(prefix):
+            return prefix
+    index = max(_files_in(folder, "*.index"), key=os.path.getmtime, default=None)
+    return index.removesuffix(".index") if index else named
 
 
 def _checkpoint_of(meta: str) -> str | None:

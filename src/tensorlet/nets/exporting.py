@@ -131,6 +131,8 @@ def _categories(graph: _Graph, part: Categories) -> str:
         for word in [category] if category else [*sorted(cells.GAPS), "NaN"]:
             for spelling in (word.lower(), word.upper(), word.title()) if word[1:] else [word]:
                 place_of.setdefault(spelling, place)
+        if category.removeprefix("-").isdecimal():
+            place_of.setdefault(f"{category}.0", place)
     places = graph.apply(
         "LabelEncoder",
         graph.input(part.column, TensorProto.STRING),

@@ -52,7 +52,6 @@ from tensorlet.ops.files import *
 from tensorlet.ops.filling import *
 from tensorlet.ops.gathering import *
 from tensorlet.ops.gradients import *
-from tensorlet.ops.importing import *
 from tensorlet.ops.joining import *
 from tensorlet.ops.linalg import *
 from tensorlet.ops.padding import *
@@ -66,11 +65,12 @@ from tensorlet.ops.slicing import *
 from tensorlet.ops.sources import *
 from tensorlet.ops.sparse import *
 from tensorlet.ops.state import *
-from tensorlet.ops.strings import *
 from tensorlet.ops.summaries import *
 from tensorlet.runtime.config import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
 from tensorlet.runtime.session import InteractiveSession, Session
 
+from ._members import MATH as _MATH
+from ._members import TOP as _TOP
 from ._namespace import missing_names as _missing_names
 from .initializers import *
 from .tensor_protos import *
@@ -79,6 +79,7 @@ from .variables import *
 
 __version__ = VERSION = "1.15.5"
 half, double = float16, float64
+newaxis = None
 
 __getattr__ = _missing_names(
     __name__,
@@ -86,20 +87,31 @@ __getattr__ = _missing_names(
         "app",
         "compat",
         "contrib",
+        "data",
+        "debugging",
+        "distributions",
         "errors",
         "flags",
         "gfile",
         "graph_util",
+        "image",
         "io",
         "keras",
         "layers",
+        "linalg",
+        "logging",
+        "lookup",
+        "losses",
         "math",
+        "metrics",
         "nn",
-        "python",
         "python_io",
         "random",
         "saved_model",
+        "sparse",
+        "strings",
         "summary",
+        "test",
         "train",
     ],
     [
@@ -111,11 +123,12 @@ __getattr__ = _missing_names(
         "NodeDef",
         "TensorInfo",
         "HistogramProto",
+        "RunMetadata",
+        "RunOptions",
         "SessionLog",
         "Summary",
         "SummaryMetadata",
     ],
-    members={
-        "tensorlet.ops.control.branching": ["case", "cond"],
-    },
+    views=["core", "examples", "python"],
+    members={key: f"{_MATH.get(key, '')} {_TOP.get(key, '')}" for key in _MATH | _TOP},
 )

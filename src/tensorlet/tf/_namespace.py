@@ -1,38 +1,89 @@
 """What a public module does when asked for a name that it does not hold."""
 
 import importlib
-from collections.abc import Callable, Collection, Mapping
+import sys
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 from tensorlet.formats import messages
 
+ROOT = "tensorlet.tf"
+
 
 def public_name(module: str) -> str:
-    return "tf" + module.removeprefix("tensorlet.tf")
+    return "tf" + module.removeprefix(ROOT)
 
 
-def missing_names(
-    module: str,
-    submodules: Collection[str] = (),
-    protos: Collection[str] = (),
-    members: Mapping[str, Collection[str]] | None = None,
-) -> Callable[[str], Any]:
+def public_names(module: ModuleType) -> list[str]:
+    """Loads none of them."""
+    return [name for name in vars(module).get("__all__", dir(module)) if name[0] != "_"]
+
+
+def advice_on(module: str, name: str) -> str:
+    absent = importlib.import_module(f"{ROOT}._absent")
+    return absent.advice(f"{public_name(module)}.{name}", public_names(sys.modules[module]))
+
+
+@dataclass
+class _Explanation:
+    """Worked out when it is shown: `hasattr` and the import system ask for absent names often."""
+
+    module: str
+    name: str
+
+    def __repr__(self) -> str:
+        full_name = f"{public_name(self.module)}.{self.name}"
+        return f"Tensorlet does not have {full_name}. {advice_on(self.module, self.name)}"
+
+
+def missing(module: str, name: str) -> AttributeError:
+    # Given a name and no object, Python adds no suggestion of its own.
+    return AttributeError(_Explanation(module, name), name=name)
+
+
+class missing_names:
     """A module's `__getattr__`.
 
     To keep start-up short, it loads these at first use: `submodules`, the message classes `protos`,
     and `members`, which are listed under the submodule that holds them, or under the full name of
-    any module of ours.
+    any module of ours. A member is a name, or `alias=name`. `views` are the
+    submodules that `_internal_paths` describes.
     """
 
-    def lookup(name: str) -> Any:
-        if name in submodules:
-            return importlib.import_module(f"{module}.{name}")
-        if name in protos:
-            return getattr(messages, name)
-        for holder, names in (members or {}).items():
-            if name in names:
-                path = holder if holder.startswith("tensorlet.") else f"{module}.{holder}"
-                return getattr(importlib.import_module(path), name)
-        raise AttributeError(f"Tensorlet does not have {public_name(module)}.{name}.")
+    def __init__(
+        self,
+        module: str,
+        submodules: Collection[str] = (),
+        protos: Collection[str] = (),
+        members: Mapping[str, str] | None = None,
+        views: Collection[str] = (),
+    ) -> None:
+        self.module, self.submodules, self.protos, self.views = module, submodules, protos, views
+        self.holders = {
+            member.partition("=")[0]: (holder, member.rpartition("=")[2])
+            for holder, listed in (members or {}).items()
+            for member in listed.split()
+        }
+        self.names = [*submodules, *protos, *self.holders, *views]
+        held = vars(sys.modules[module])
+        held["__dir__"] = lambda: sorted({*held, *self.names})
 
-    return lookup
+    def __call__(self, name: str) -> Any:
+        if name in self.submodules:
+            return importlib.import_module(f"{self.module}.{name}")
+        if name in self.protos:
+            return getattr(messages, name)
+        if name in self.holders:
+            holder, own_name = self.holders[name]
+            path = holder if holder.startswith("tensorlet.") else f"{self.module}.{holder}"
+            found = vars(sys.modules[self.module])[name] = getattr(
+                importlib.import_module(path), own_name
+            )
+            return found
+        if name in self.views:
+            return importlib.import_module(f"{ROOT}._views").load(f"{self.module}.{name}")
+        if name == "__all__":
+            return public_names(sys.modules[self.module])
+        raise missing(self.module, name)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tensorlet import tf
 from tensorlet.graph import dtypes
 from tensorlet.graph.dtypes import DType, as_dtype
 from tensorlet.graph.tensor import Tensor
@@ -213,7 +214,7 @@ class Identity(Initializer):
     def _make(self, shape: Any, dtype: DType) -> Tensor:
         if len(shape) != 2:
             raise ValueError(f"An identity initializer needs two axes, not {shape}.")
-        return self.gain * filling.eye(int(shape[0]), int(shape[1]), dtype=dtype)
+        return self.gain * tf.eye(int(shape[0]), int(shape[1]), dtype=dtype)
 
 
 he_normal = partial(VarianceScaling, 2.0, "fan_in", "truncated_normal")

@@ -64,6 +64,16 @@ from tensorlet.ops.reductions import (
 )
 from tensorlet.ops.softmax import log_softmax, softmax
 
+from ._members import MATH as _MATH
 from ._namespace import missing_names as _missing_names
 
-__getattr__ = _missing_names(__name__)
+__getattr__ = _missing_names(
+    __name__,
+    members=_MATH
+    | {
+        "tensorlet.ops.sorting": "bincount confusion_matrix in_top_k top_k",
+        "tensorlet.tf.extras": """accumulate_n divide_no_nan=div_no_nan multiply_no_nan reduce_std
+            reduce_variance xdivy xlogy""",
+        "tensorlet.tf.nn.extras": "zero_fraction",
+    },
+)

@@ -8,4 +8,11 @@ from tensorlet.ops.random import truncated_normal
 
 from ._namespace import missing_names as _missing_names
 
-__getattr__ = _missing_names(__name__)
+__getattr__ = _missing_names(
+    __name__,
+    members={
+        "tensorlet.ops.sampling": "categorical gamma=random_gamma multinomial",
+        "tensorlet.ops.candidates": """fixed_unigram_candidate_sampler
+            log_uniform_candidate_sampler uniform_candidate_sampler""",
+    },
+)

@@ -68,6 +68,10 @@ class FileWriter:
         serialized = own_message(messages.MetaGraphDef, meta_graph_def).SerializeToString()
         self._add(messages.Event(meta_graph_def=serialized), global_step)
 
+    def add_run_metadata(self, run_metadata: Any, tag: str, global_step: Any = None) -> None:
+        tagged = {"tag": tag, "run_metadata": run_metadata.SerializeToString()}
+        self._add(messages.Event(tagged_run_metadata=tagged), global_step)
+
     def add_session_log(self, session_log: Any, global_step: Any = None) -> None:
         self._add(messages.Event(session_log=session_log), global_step)
 

@@ -1,8 +1,10 @@
 """`tf.Variable`, and the functions on a graph's collections of variables."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, cast
 
+from tensorlet import tf
 from tensorlet.formats import messages
 from tensorlet.graph import dtypes, errors, shapes
 from tensorlet.graph.convert import convert_to_tensor, register_conversion
@@ -242,6 +244,21 @@ class Variable(Operand):
     ) -> Tensor:
         return state.scatter_sub(self, *_rows(sparse_delta), name=name)
 
+    def scatter_nd_update(self, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+        return tf.scatter_nd_update(self, indices, updates, name=name)
+
+    def scatter_nd_add(self, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+        return tf.scatter_nd_add(self, indices, updates, name=name)
+
+    def scatter_nd_sub(self, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+        return tf.scatter_nd_sub(self, indices, updates, name=name)
+
+    def __getitem__(self, key: Any) -> Tensor:
+        """The slice has a method `assign`."""
+        piece = self.value()[key]
+        vars(piece)["assign"] = partial(_assign_slice, self, key)
+        return piece
+
     def count_up_to(self, limit: int) -> Tensor:
         return state.count_up_to(self, limit)
 
@@ -252,6 +269,15 @@ class Variable(Operand):
 @register_conversion(Variable)
 def _read(variable: Variable, dtype: DType | None, name: str | None) -> Tensor:
     return variable.value()
+
+
+def _assign_slice(variable: Variable, key: Any, val: Any, name: str | None = None) -> Tensor:
+    """The same slice of the elements' positions says where to write."""
+    with name_scope(name, "assign_slice", [variable]):
+        axes = [tf.range(length) for length in tf.unstack(tf.shape(variable))]
+        places = tf.stack([grid[key] for grid in tf.meshgrid(*axes, indexing="ij")], -1)
+        value = convert_to_tensor(val, variable.dtype.base_dtype)
+        return variable.scatter_nd_update(places, tf.broadcast_to(value, tf.shape(places)[:-1]))
 
 
 def _collection_keys(collections: Any, trainable: bool) -> list[Any]:

@@ -38,4 +38,4 @@ def path_to_str(path: Any) -> Any:
     return os.fsdecode(path) if isinstance(path, os.PathLike) else path
 
 
-__getattr__ = _missing_names(__name__)
+__getattr__ = _missing_names(__name__, ["v1"])

@@ -9,4 +9,12 @@ from .._namespace import missing_names as _missing_names
 from ..python_io import *
 from ..train import match_filenames_once
 
-__getattr__ = _missing_names(__name__, ["gfile"])
+__getattr__ = _missing_names(
+    __name__,
+    ["gfile"],
+    members={
+        "tensorlet.tf.image.files": "decode_bmp decode_gif decode_image decode_jpeg "
+        "decode_png encode_jpeg",
+        "tensorlet.ops.serializing": "parse_tensor serialize_tensor",
+    },
+)

@@ -2,4 +2,15 @@
 
 from .._namespace import missing_names as _missing_names
 
-__getattr__ = _missing_names(__name__)
+__getattr__ = _missing_names(
+    __name__,
+    members={
+        "calls": "InputSpec",
+        "classic": """AveragePooling1D AveragePooling2D AveragePooling3D BatchNormalization Conv1D
+            Conv2D Conv2DTranspose Conv3D Conv3DTranspose Dense Dropout Flatten Layer MaxPooling1D
+            MaxPooling2D MaxPooling3D SeparableConv1D SeparableConv2D average_pooling1d
+            average_pooling2d average_pooling3d batch_normalization conv1d conv2d conv2d_transpose
+            conv3d conv3d_transpose dense dropout flatten max_pooling1d max_pooling2d max_pooling3d
+            separable_conv1d separable_conv2d""",
+    },
+)

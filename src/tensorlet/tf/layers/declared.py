@@ -28,9 +28,12 @@ class Declared(Layer):
     """
 
     arguments: tuple[str, ...] = ()
+    # Arguments that Keras leaves out of the config.
+    unlisted: tuple[str, ...] = ()
 
     def __init_subclass__(cls) -> None:
-        if cls.__module__.startswith("tensorlet.") and (names := inspect.get_annotations(cls)):
+        names = inspect.get_annotations(cls)
+        if names and cls.__module__.startswith("tensorlet.") and "arguments" not in vars(cls):
             cls.arguments = tuple(names)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -61,7 +64,7 @@ class Declared(Layer):
         for name in self.arguments:
             kind = _KINDS.get(name.rpartition("_")[2])
             config[name] = kind.serialize(getattr(self, name)) if kind else getattr(self, name)
-        return config
+        return {name: value for name, value in config.items() if name not in self.unlisted}
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         """Tries a copy of the layer, in a graph of its own."""

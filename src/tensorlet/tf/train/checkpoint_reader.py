@@ -2,8 +2,8 @@
 
 import os
 import threading
+import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from typing import Any
 
 from tensorlet.formats import tensors
@@ -23,6 +23,10 @@ class CheckpointReader:
         self._checkpoint = restoring.load(prefix)
         self._tensors = dict(sorted(self._checkpoint.tensors.items()))
         self._lock = threading.Lock()  # threads share each file's position
+        # Windows could not replace or delete a file that is open.
+        if os.name == "posix":
+            self._checkpoint.hold_files()
+        weakref.finalize(self, self._checkpoint.close)
 
     def has_tensor(self, name: str | bytes) -> bool:
         return os.fsdecode(name) in self._tensors
@@ -30,7 +34,7 @@ class CheckpointReader:
     def get_tensor(self, name: str | bytes) -> Any:
         name = os.fsdecode(name)
         restoring.check_fit(self._checkpoint, [Wanted(name)])
-        with self._lock, saving.reporting(self._checkpoint.prefix), closing(self._checkpoint):
+        with self._lock, saving.reporting(self._checkpoint.prefix):
             return self._checkpoint.read(name)[()]
 
     def get_variable_to_shape_map(self) -> dict[str, list[int]]:

@@ -74,7 +74,7 @@ def update_checkpoint_state(
 
 
 def write_state(path: str, state: messages.Message) -> None:
-    with files.reporting(path), atomic.replacing(path) as file:
+    with files.reporting(path), atomic.replacing(path, follow_link=False) as file:
         file.write(messages.as_text(state))
     atomic.sync_folder_of(path)
 

@@ -11,7 +11,7 @@ from tensorlet.formats.checkpoints import V1, V2
 from tensorlet.graph import errors
 from tensorlet.graph.scopes import with_scope
 from tensorlet.ops import files, restoring, saving
-from tensorlet.runtime.nodes import ancestors
+from tensorlet.runtime.pruning import ancestors
 from tensorlet.runtime.session import Session
 
 from ..variables import global_variables

@@ -1,13 +1,9 @@
-"""The count of training steps, and the learning rate that follows from it."""
+"""The count of training steps."""
 
 from typing import Any
 
 from tensorlet.graph import dtypes
-from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.graph import Graph, GraphKeys, get_default_graph
-from tensorlet.graph.scopes import name_scope
-from tensorlet.graph.tensor import Tensor
-from tensorlet.ops import arithmetic, elementwise
 
 from ..initializers import Zeros
 from ..variable_scopes import get_variable
@@ -15,7 +11,6 @@ from ..variables import Variable
 
 __all__ = [
     "create_global_step",
-    "exponential_decay",
     "get_global_step",
     "get_or_create_global_step",
     "global_step",
@@ -55,20 +50,3 @@ def create_global_step(graph: Graph | None = None) -> Variable:
 def get_or_create_global_step(graph: Graph | None = None) -> Any:
     step = get_global_step(graph)
     return create_global_step(graph) if step is None else step
-
-
-def exponential_decay(
-    learning_rate: Any,
-    global_step: Any,
-    decay_steps: Any,
-    decay_rate: Any,
-    staircase: bool = False,
-    name: str | None = None,
-) -> Tensor:
-    with name_scope(name or "ExponentialDecay") as scope:
-        rate = convert_to_tensor(learning_rate, name="initial_learning_rate")
-        period, factor, step = (
-            elementwise.cast(x, rate.dtype) for x in (decay_steps, decay_rate, global_step)
-        )
-        periods = elementwise.floor(step / period) if staircase else step / period
-        return arithmetic.multiply(rate, arithmetic.pow(factor, periods), name=scope)

@@ -1,0 +1,5 @@
+"""`tensorflow.core.framework.types_pb2`: DT_FLOAT and the like."""
+
+from tensorlet.formats.messages.declarations import ENUMS
+
+globals().update(ENUMS["DataType"])

@@ -1,0 +1,151 @@
+"""Decoders, and the helpers that choose their next inputs."""
+
+from typing import Any, NamedTuple
+
+from tensorlet import tf
+from tensorlet.graph import nest
+from tensorlet.graph.tensor import Tensor
+from tensorlet.ops.control import composites
+from tensorlet.ops.control.loops import run_steps
+
+from ...nn.recurrence import swapped, unless_done
+
+
+class _Helper:
+    sample_ids_dtype = tf.int32
+    sample_ids_shape = tf.TensorShape([])
+
+    def sample(self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None) -> Tensor:
+        return tf.argmax(outputs, -1, output_type=tf.int32)
+
+
+class TrainingHelper(_Helper):
+    def __init__(
+        self, inputs: Any, sequence_length: Any, time_major: bool = False, name: str | None = None
+    ) -> None:
+        self.inputs = inputs
+        self.sequence_length = tf.convert_to_tensor(sequence_length, name="sequence_length")
+        self.batch_size = tf.size(self.sequence_length)
+        self._steps = nest.map_structure(tf.convert_to_tensor if time_major else swapped, inputs)
+
+    def _at(self, time: Any) -> tuple[Tensor, Any]:
+        """Once all rows have ended, the input is never used."""
+        is_done = tf.cast(time, self.sequence_length.dtype) >= self.sequence_length
+        place = tf.where(tf.reduce_all(is_done), 0, time)
+        return is_done, nest.map_structure(lambda x: tf.gather(x, place), self._steps)
+
+    def initialize(self, name: str | None = None) -> tuple[Tensor, Any]:
+        return self._at(0)
+
+    def next_inputs(
+        self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None, **unused: Any
+    ) -> tuple[Tensor, Any, Any]:
+        return *self._at(time + 1), state
+
+
+class GreedyEmbeddingHelper(_Helper):
+    def __init__(self, embedding: Any, start_tokens: Any, end_token: Any) -> None:
+        self._embed = (
+            embedding if callable(embedding) else lambda ids: tf.nn.embedding_lookup(embedding, ids)
+        )
+        self._start_tokens, self._end_token = (
+            tf.convert_to_tensor(x, tf.int32) for x in (start_tokens, end_token)
+        )
+        self.batch_size = tf.size(self._start_tokens)
+
+    def initialize(self, name: str | None = None) -> tuple[Tensor, Any]:
+        return tf.zeros_like(self._start_tokens, tf.bool), self._embed(self._start_tokens)
+
+    def next_inputs(
+        self, time: Tensor, outputs: Tensor, state: Any, sample_ids: Tensor, name: str | None = None
+    ) -> tuple[Tensor, Any, Any]:
+        return tf.equal(sample_ids, self._end_token), self._embed(sample_ids), state
+
+
+class SampleEmbeddingHelper(GreedyEmbeddingHelper):
+    def __init__(
+        self,
+        embedding: Any,
+        start_tokens: Any,
+        end_token: Any,
+        softmax_temperature: Any = None,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(embedding, start_tokens, end_token)
+        self._temperature, self._seed = softmax_temperature, seed
+
+    def sample(self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None) -> Tensor:
+        logits = outputs if self._temperature is None else outputs / self._temperature
+        return tf.multinomial(logits, 1, self._seed, output_dtype=tf.int32)[:, 0]
+
+
+class BasicDecoderOutput(NamedTuple):
+    rnn_output: Any
+    sample_id: Any
+
+
+class BasicDecoder:
+    tracks_own_finished = False
+
+    def __init__(
+        self, cell: Any, helper: Any, initial_state: Any, output_layer: Any = None
+    ) -> None:
+        self._cell, self._helper, self._initial_state, self._output_layer = (
+            cell,
+            helper,
+            initial_state,
+            output_layer,
+        )
+        self.batch_size = helper.batch_size
+
+    def initialize(self, name: str | None = None) -> tuple[Tensor, Any, Any]:
+        return *self._helper.initialize(), self._initial_state
+
+    def step(
+        self, time: Tensor, inputs: Any, state: Any, name: str | None = None
+    ) -> tuple[Any, Any, Any, Tensor]:
+        outputs, state = self._cell(inputs, state)
+        outputs = outputs if self._output_layer is None else self._output_layer(outputs)
+        ids = self._helper.sample(time=time, outputs=outputs, state=state)
+        is_done, inputs, state = self._helper.next_inputs(
+            time=time, outputs=outputs, state=state, sample_ids=ids
+        )
+        return BasicDecoderOutput(outputs, ids), state, inputs, is_done
+
+
+def dynamic_decode(
+    decoder: Any,
+    output_time_major: bool = False,
+    impute_finished: bool = False,
+    maximum_iterations: Any = None,
+    parallel_iterations: int = 32,
+    swap_memory: bool = False,
+    scope: Any = None,
+) -> tuple[Any, Any, Tensor]:
+    with tf.variable_scope(scope, "decoder"):
+        is_done, inputs, state = decoder.initialize()
+        firsts, returned = [is_done, tf.zeros_like(is_done, tf.int32), inputs, state], list[Any]()
+
+        def step(time: Tensor, carried: list[Tensor], rows: Any) -> tuple[Any, Any]:
+            was_done, lengths, inputs, state = composites.rebuilt(firsts, carried)
+            outputs, new_state, inputs, is_done = decoder.step(time, inputs, state)
+            if impute_finished:
+                outputs, new_state = (
+                    unless_done(was_done, None, outputs),
+                    unless_done(was_done, state, new_state),
+                )
+            lengths = tf.where(was_done, lengths, tf.fill(tf.shape(lengths), time + 1))
+            returned.append(outputs)
+            return composites.flatten(
+                [is_done | was_done, lengths, inputs, new_state]
+            ), nest.flatten(outputs)
+
+        steps = run_steps(
+            step,
+            composites.flatten(firsts),
+            limit=maximum_iterations,
+            proceed=lambda x: ~tf.reduce_all(x[0]),
+        )
+        _, lengths, _, state = composites.rebuilt(firsts, steps.carried)
+        outputs = steps.stacked if output_time_major else map(swapped, steps.stacked)
+        return nest.pack_sequence_as(returned[0], outputs), state, lengths

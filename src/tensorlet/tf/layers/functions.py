@@ -1,0 +1,101 @@
+"""`Lambda`: any function as a layer."""
+
+import base64
+import marshal
+import sys
+import types
+from typing import Any
+
+from tensorlet import tf
+from tensorlet.graph.tensor_shape import TensorShape
+
+from ..keras import objects
+from .calls import parameters_of
+from .declared import Declared
+
+_PYTHON = sys.implementation.cache_tag
+
+
+class Lambda(Declared):
+    def __init__(
+        self,
+        function: Any,
+        output_shape: Any = None,
+        mask: Any = None,
+        arguments: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.function, self.mask, self._output_shape = function, mask, output_shape
+        self.keywords = arguments or {}
+        self.supports_masking = mask is not None
+
+    def call(self, inputs: Any, mask: Any = None, training: Any = None) -> Any:
+        names = parameters_of(self.function)
+        offered = {"mask": mask, "training": training}
+        return self.function(
+            inputs, **{k: offered[k] for k in offered if k in names} | self.keywords
+        )
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        return self.mask(inputs, mask) if callable(self.mask) else self.mask
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        if self._output_shape is None:
+            return super().compute_output_shape(input_shape)
+        if callable(self._output_shape):
+            return TensorShape(self._output_shape(input_shape))
+        first = input_shape[0] if isinstance(input_shape, list) else input_shape
+        return TensorShape(first)[:1].concatenate(self._output_shape)
+
+    def get_config(self) -> dict[str, Any]:
+        config = super().get_config() | {"arguments": self.keywords}
+        config |= _described("function", self.function)
+        config |= _described("output_shape", self._output_shape)
+        return config | (_described("mask", self.mask) if self.mask is not None else {})
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "Lambda":
+        config = dict(config)
+        with objects.custom_object_scope(custom_objects):
+            parts = {key: _restored(key, config) for key in ("function", "output_shape", "mask")}
+        return cls(**config, **parts)
+
+
+def _module_key(key: str) -> str:
+    return "module" if key == "function" else f"{key}_module"
+
+
+def _described(key: str, value: Any) -> dict[str, Any]:
+    kind, module = "raw", getattr(value, "__module__", None)
+    if isinstance(value, types.FunctionType):
+        code = base64.b64encode(marshal.dumps(value.__code__)).decode()
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        kind, value = "lambda", (code, value.__defaults__, cells, _PYTHON)
+    elif callable(value):
+        kind, value = "function", value.__name__
+    return {key: value, f"{key}_type": kind, _module_key(key): module}
+
+
+def _restored(key: str, config: dict[str, Any]) -> Any:
+    """Takes the entries that `_described` made out of `config`."""
+    value, kind = config.pop(key, None), config.pop(f"{key}_type", "raw")
+    module = sys.modules.get(config.pop(_module_key(key), None))
+    if kind == "raw":
+        return value
+    if kind == "function":
+        return objects.find(value, {}, "function of a Lambda layer")
+    code, defaults, cells, *python = value
+    # Another version's bytecode would crash the interpreter.
+    if python != [_PYTHON]:
+        raise ValueError(
+            f"The Lambda layer {config.get('name')} was saved as bytecode of another Python. "
+            "Build the model in code, and call `load_weights`."
+        )
+    names = {"tf": tf, "K": tf.keras.backend} | (vars(module) if module else {})
+    return types.FunctionType(
+        marshal.loads(base64.b64decode(code)),
+        names | objects.get_custom_objects(),
+        argdefs=tuple(defaults or ()),
+        closure=tuple(map(types.CellType, cells)),
+    )

@@ -1,5 +1,0 @@
-"""`tensorflow.python.platform`."""
-
-from ..._namespace import missing_names as _missing_names
-
-__getattr__ = _missing_names(__name__, ["app", "flags", "gfile"])

@@ -1,3 +1,0 @@
-"""The older name of `tf.flags`."""
-
-from tensorlet.tf.flags import *

@@ -1,3 +1,0 @@
-"""The older name of `tf.gfile`."""
-
-from tensorlet.tf.gfile import *

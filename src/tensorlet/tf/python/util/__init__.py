@@ -1,5 +1,0 @@
-"""`tensorflow.python.util`."""
-
-from ..._namespace import missing_names as _missing_names
-
-__getattr__ = _missing_names(__name__, ["compat"])

@@ -1,3 +1,0 @@
-"""The older name of `tf.compat`."""
-
-from tensorlet.tf.compat import *

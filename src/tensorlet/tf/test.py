@@ -1,0 +1,159 @@
+"""`tf.test`."""
+
+import atexit
+import random
+import shutil
+import tempfile
+import unittest
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from tensorlet import tf
+from tensorlet.graph import nest
+
+from ._namespace import missing_names as _missing_names
+
+_SEED = 87654321
+
+
+def main(argv: Any = None) -> None:
+    unittest.main(argv=argv)
+
+
+@cache
+def get_temp_dir() -> str:
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+def is_built_with_cuda() -> bool:
+    return False
+
+
+def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
+    return False
+
+
+def gpu_device_name() -> str:
+    return ""
+
+
+class TestCase(unittest.TestCase):
+    """Each test has a fresh default graph, and fixed seeds."""
+
+    _session: Any = None
+    _folder: str | None = None
+
+    def setUp(self) -> None:
+        random.seed(_SEED)
+        np.random.seed(_SEED)
+        tf.reset_default_graph()
+        tf.set_random_seed(_SEED)
+
+    def get_temp_dir(self) -> str:
+        self._folder = self._folder or tempfile.mkdtemp(dir=get_temp_dir())
+        return self._folder
+
+    def session(
+        self, graph: Any = None, config: Any = None, use_gpu: bool = False, force_gpu: bool = False
+    ) -> tf.Session:
+        return tf.Session(graph=graph, config=config)
+
+    @contextmanager
+    def cached_session(
+        self, graph: Any = None, config: Any = None, use_gpu: bool = False, force_gpu: bool = False
+    ) -> Iterator[tf.Session]:
+        if self._session is None:
+            self._session = self.session(graph, config)
+            self.addCleanup(self._session.close)
+        with self._session.graph.as_default(), self._session.as_default():
+            yield self._session
+
+    def test_session(
+        self, graph: Any = None, config: Any = None, use_gpu: bool = False, force_gpu: bool = False
+    ) -> Any:
+        if self._testMethodName == "test_session":
+            self.skipTest("Not a test.")
+        return self.cached_session(graph, config) if graph is None else self.session(graph, config)
+
+    def evaluate(self, tensors: Any) -> Any:
+        if session := tf.get_default_session():
+            return session.run(tensors)
+        with self.cached_session() as session:
+            return session.run(tensors)
+
+    def _array(self, value: Any) -> np.ndarray:
+        return np.asarray(self.evaluate(value) if tf.is_tensor(value) else value)
+
+    def assertAllClose(
+        self, a: Any, b: Any, rtol: float = 1e-6, atol: float = 1e-6, msg: str | None = None
+    ) -> None:
+        if isinstance(a, dict) or (isinstance(a, list | tuple) and any(map(np.ndim, a))):
+            self.assertEqual(
+                sorted(a) if isinstance(a, dict) else len(a),
+                sorted(b) if isinstance(b, dict) else len(b),
+                msg,
+            )
+            for pair in zip(nest.children(a), nest.children(b), strict=True):
+                self.assertAllClose(*pair, rtol, atol, msg)
+            return
+        a, b = self._array(a), self._array(b)
+        self.assertEqual(a.shape, b.shape, msg)
+        np.testing.assert_allclose(a, b, rtol, atol, err_msg=msg or "")
+
+    def assertNotAllClose(self, a: Any, b: Any, **options: Any) -> None:
+        with self.assertRaises(AssertionError):
+            self.assertAllClose(a, b, **options)
+
+    def assertAllEqual(self, a: Any, b: Any, msg: str | None = None) -> None:
+        a, b = self._array(a), self._array(b)
+        self.assertEqual(a.shape, b.shape, msg)
+        np.testing.assert_array_equal(a, b, msg or "")
+
+    def assertNear(self, f1: float, f2: float, err: float, msg: str | None = None) -> None:
+        self.assertAlmostEqual(f1, f2, delta=err, msg=msg)
+
+    def assertArrayNear(
+        self, farray1: Any, farray2: Any, err: float, msg: str | None = None
+    ) -> None:
+        self.assertAllClose(farray1, farray2, 0, err, msg)
+
+    def assertAllGreater(self, a: Any, comparison_target: Any) -> None:
+        self.assertGreater(self._array(a).min(), comparison_target)
+
+    def assertAllLess(self, a: Any, comparison_target: Any) -> None:
+        self.assertLess(self._array(a).max(), comparison_target)
+
+    def assertAllInRange(self, target: Any, lower_bound: Any, upper_bound: Any) -> None:
+        self.assertGreaterEqual(self._array(target).min(), lower_bound)
+        self.assertLessEqual(self._array(target).max(), upper_bound)
+
+    def assertShapeEqual(
+        self, np_array: np.ndarray, tf_tensor: Any, msg: str | None = None
+    ) -> None:
+        self.assertEqual(list(np_array.shape), tf_tensor.shape.as_list(), msg)
+
+    def assertLen(self, container: Any, expected_len: int, msg: str | None = None) -> None:
+        self.assertEqual(len(container), expected_len, msg)
+
+    def assertRaisesOpError(self, expected_err_re_or_predicate: str) -> Any:
+        return self.assertRaisesRegex(tf.errors.OpError, expected_err_re_or_predicate)
+
+    # Names that unittest has dropped.
+    assertEquals, assertItemsEqual = (
+        unittest.TestCase.assertEqual,
+        unittest.TestCase.assertCountEqual,
+    )
+    assertRaisesRegexp, assertRegexpMatches = (
+        unittest.TestCase.assertRaisesRegex,
+        unittest.TestCase.assertRegex,
+    )
+
+
+__getattr__ = _missing_names(__name__)
