@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import textwrap
@@ -17,6 +18,12 @@ class Project:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(textwrap.dedent(source).lstrip("\n"), encoding="utf-8")
         return path
+
+    def notebook(self, name: str, *sources: str, version: str = "3.6.1") -> Path:
+        cells = [{"cell_type": "markdown", "source": ["Some prose"]}]
+        cells += [{"cell_type": "code", "source": x.splitlines(keepends=True)} for x in sources]
+        metadata = {"language_info": {"version": version}}
+        return self.write(name, json.dumps({"cells": cells, "metadata": metadata}))
 
     def python(self, *args: str) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, *args]

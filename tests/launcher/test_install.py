@@ -42,7 +42,7 @@ def test_missing_submodule_is_named(project):
             try:
                 __import__(name)
             except ModuleNotFoundError as error:
-                print(error)
+                print(str(error).partition(". ")[0])
         """,
     )
     assert printed.splitlines() == [

@@ -1,4 +1,4 @@
-"""The subcommands for tables and files. Each is a module with `add_arguments` and `run`."""
+"""The subcommands other than `run`. Each is a module with `add_arguments` and `run`."""
 
 import argparse
 import functools
@@ -11,6 +11,8 @@ from types import ModuleType
 from typing import Any
 
 _SUMMARIES = {
+    "exec": "run a command that starts Python itself",
+    "check": "list what in a code base would not run",
     "train": "train a network on a table, and score it",
     "predict": "apply a saved model to a table",
     "evaluate": "score a saved model on a labelled table",

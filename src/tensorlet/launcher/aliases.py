@@ -1,26 +1,48 @@
-"""Makes `tensorflow` and its submodules other names for the modules under `tensorlet.tf`."""
+"""Makes `tensorflow`, `keras` and their submodules other names for those of `tensorlet.tf`."""
 
 import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+_ALIASES = {"tensorflow": "tensorlet.tf", "keras": "tensorlet.tf.keras"}
 
-def _our_name(name: str) -> str:
-    return "tensorlet.tf" + name.removeprefix("tensorflow")
+
+def covers(name: str) -> bool:
+    return name.partition(".")[0] in _ALIASES
+
+
+def our_name(name: str) -> str:
+    top, dot, rest = name.partition(".")
+    path = _ALIASES[top] + dot + rest
+    return path.replace("tf.compat.v1.", "tf.", 1)
+
+
+def load(name: str) -> ModuleType:
+    """What `import name` gives, whether or not the aliases are installed."""
+    return _load(our_name(name))
+
+
+def _load(name: str) -> ModuleType:
+    """A module of ours, or a view of some under one of TensorFlow's internal paths."""
+    if name == _ALIASES["tensorflow"] or name in sys.modules:
+        return importlib.import_module(name)
+    parent = _load(name.rpartition(".")[0])
+    if getattr(parent, "__path__", None) and PathFinder.find_spec(name, parent.__path__):
+        return importlib.import_module(name)
+    return importlib.import_module("tensorlet.tf._views").load(name)
 
 
 class _AliasImporter:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name.partition(".")[0] != "tensorflow":
+        if not covers(name):
             return None
-        if importlib.util.find_spec(_our_name(name)) is None:
-            raise ModuleNotFoundError(f"No module named {name!r}: Tensorlet lacks it", name=name)
+        # Raises for a module that we lack.
+        load(name)
         loader: Any = self
         return ModuleSpec(name, loader)
 
@@ -28,10 +50,21 @@ class _AliasImporter:
         """Asks for a blank module: the import system would overwrite the `__spec__` of ours."""
 
     def exec_module(self, blank: ModuleType) -> None:
-        module = importlib.import_module(_our_name(blank.__name__))
+        module = load(blank.__name__)
         # Without a path, Python refuses a submodule itself, and we could not say that we lack it.
         vars(module).setdefault("__path__", [])
         sys.modules[blank.__name__] = module
+
+
+class _ViewFinder:
+    """The last finder. `from tensorflow import x` looks for `x` under our name for the package."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not name.startswith("tensorlet.tf."):
+            return None
+        return importlib.import_module("tensorlet.tf._views").spec_for(name)
 
 
 _IMPORTER = _AliasImporter()
@@ -46,3 +79,4 @@ def install() -> None:
         )
     if _IMPORTER not in sys.meta_path:
         sys.meta_path.insert(0, _IMPORTER)
+        sys.meta_path.append(_ViewFinder())

@@ -1,5 +1,6 @@
 """Tells the user's own modules from installed ones, and loads them as Python 2 or Python 3."""
 
+import ast
 import functools
 import os
 import sys
@@ -7,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+
+from tensorlet.launcher.libraries import calls
 
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 
@@ -23,6 +26,11 @@ class UserFinder:
         # Whatever Python put on the path by itself is the standard library or was installed.
         chosen = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         self._installed = _resolved(sys.path) - _resolved([program_folder, *chosen])
+
+    def install(self) -> None:
+        """Takes the place of any other."""
+        sys.meta_path[:] = [x for x in sys.meta_path if not isinstance(x, UserFinder)]
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -73,6 +81,10 @@ class UserLoader(SourceFileLoader):
         raise self._explained(errors[self._as_python3], errors[self._as_python2])
 
     def _as_python3(self, module: ModuleType) -> CodeType:
+        if calls.may_be_in(self._source):
+            tree = calls.redirect(ast.parse(self._source, self.path))
+            vars(module).update(calls.GLOBALS)
+            return compile(tree, self.path, "exec", dont_inherit=True)
         if module.__spec__ is None:
             # Python keeps no bytecode for a script.
             return self.source_to_code(self._source, self.path)

@@ -12,7 +12,7 @@ from types import ModuleType
 import numpy as np
 
 from tensorlet import launcher
-from tensorlet.launcher import dialect, tracebacks
+from tensorlet.launcher import dialect, tracebacks, workers
 from tensorlet.launcher.importing import UserFinder, UserLoader
 
 
@@ -21,7 +21,7 @@ class ProgramNotFoundError(Exception):
 
 
 def run_path(argv: list[str], *, seed: int | None = None, python2: bool = False) -> None:
-    """Runs the file `argv[0]`, or the `__main__.py` of a folder or zip file of that name."""
+    """Runs the script or notebook `argv[0]`, or the `__main__.py` of a folder or zip file."""
     path = os.path.abspath(argv[0])
     spec = PathFinder.find_spec("__main__", [path])
     finder = _prepare(argv, path if spec else os.path.dirname(os.path.realpath(path)), seed)
@@ -35,6 +35,9 @@ def run_path(argv: list[str], *, seed: int | None = None, python2: bool = False)
             pass
     except OSError as error:
         raise ProgramNotFoundError(f"cannot open {argv[0]!r}: {error.strerror}") from None
+    if path.endswith(".ipynb"):
+        _run_notebook(path, finder, python2)
+        return
     finder.python2 = python2 or dialect.file_needs_python2(finder, path)
     script = ModuleType("__main__")
     vars(script).update(
@@ -59,6 +62,23 @@ def run_module(argv: list[str], *, seed: int | None = None, python2: bool = Fals
     _run_as_main(find_main)
 
 
+def _run_notebook(path: str, finder: UserFinder, python2: bool) -> None:
+    # Imported here because few programs are notebooks.
+    from tensorlet.launcher import notebooks
+
+    try:
+        notebook = notebooks.read(path)
+    except ValueError as error:
+        raise ProgramNotFoundError(str(error)) from None
+    finder.python2 = python2 or notebooks.needs_python2(notebook)
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        notebooks.run(notebook, path, main, finder.python2)
+    except BaseException as error:
+        tracebacks.hide_launcher(error)
+        raise
+
+
 def _prepare(argv: list[str], folder: str, seed: int | None) -> UserFinder:
     launcher.install()
     if seed is not None:
@@ -68,7 +88,8 @@ def _prepare(argv: list[str], folder: str, seed: int | None) -> UserFinder:
         del sys.path[0]
     finder = UserFinder(folder)
     sys.path.insert(0, folder)
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+    finder.install()
+    workers.cover(finder)
     return finder
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
 
+from tensorlet.launcher.libraries import calls
 from tensorlet.launcher.old_names import File
 from tensorlet.launcher.python2 import division, imports, library, methods, printing, translation
 
@@ -113,7 +114,7 @@ def _exception(kind: Any, value: Any, traceback: TracebackType | None = None) ->
 
 BUILTINS = ModuleType("builtins")
 vars(BUILTINS).update(
-    vars(builtins),
+    vars(builtins) | calls.GLOBALS,
     StandardError=Exception,
     apply=_apply,
     basestring=(str, bytes),

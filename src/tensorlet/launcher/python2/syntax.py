@@ -6,7 +6,7 @@ tokens where they stand, so every line keeps its number.
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from fissix import pygram, pytree
 from fissix.pgen2 import driver, parse, token, tokenize
@@ -17,9 +17,9 @@ TUPLE_PARAMETER = "__tuple_parameter_"
 _symbols = pygram.python_symbols
 
 
-def modernize(text: str, path: str) -> tuple[str, set[str]]:
-    """Returns the edited text, and the names that it imports from `__future__`."""
-    tree, features = _parse(text + "\n", path)
+def modernize(text: str, path: str, inherited: Collection[str] = ()) -> tuple[str, set[str]]:
+    """Returns the edited text, and the names from `__future__`: its own, and those `inherited`."""
+    tree, features = _parse(text + "\n", path, inherited)
     for node in list(tree.post_order()):
         if _is_python3_only(node):
             raise _syntax_error("Python 3 syntax", path, node.get_lineno())
@@ -34,9 +34,9 @@ def modernize(text: str, path: str) -> tuple[str, set[str]]:
     return str(tree), features
 
 
-def _parse(text: str, path: str) -> tuple[Node, set[str]]:
+def _parse(text: str, path: str, inherited: Collection[str]) -> tuple[Node, set[str]]:
     try:
-        features = _future_features(text)
+        features = _future_features(text).union(inherited)
         grammar = pygram.python_grammar
         if "print_function" in features:
             grammar = pygram.python_grammar_no_print_statement

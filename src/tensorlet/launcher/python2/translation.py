@@ -5,6 +5,7 @@ import warnings
 from importlib.util import decode_source
 from types import CodeType
 
+from tensorlet.launcher.libraries import calls
 from tensorlet.launcher.python2 import semantics, syntax
 
 
@@ -17,9 +18,14 @@ def compile_source(source: bytes, path: str) -> CodeType:
     text, features = syntax.modernize(original, path)
     # Python 2 had no complaint about "\d" or `is 0`.
     with warnings.catch_warnings(action="ignore"):
-        tree = semantics.redirect(ast.parse(text, path), features)
-        _forget_columns(tree)
-        return compile(tree, path, "exec", dont_inherit=True)
+        return compile(redirect(ast.parse(text, path), features), path, "exec", dont_inherit=True)
+
+
+def redirect(tree: ast.Module, features: set[str]) -> ast.Module:
+    """Takes the tree of the text that `syntax` has edited."""
+    tree = calls.redirect(semantics.redirect(tree, features))
+    _forget_columns(tree)
+    return tree
 
 
 def _forget_columns(tree: ast.AST) -> None:

@@ -1,0 +1,20 @@
+"""Run a command, with Tensorlet in TensorFlow's place in each Python that it starts."""
+
+import argparse
+import sys
+
+from tensorlet.launcher import commands
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s COMMAND [ARG ...]"
+    parser.add_argument(
+        "argv", nargs=argparse.REMAINDER, metavar="COMMAND [ARG ...]", help="such as ./run.sh"
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    argv = options.argv[1:] if options.argv[:1] == ["--"] else options.argv
+    if not argv:
+        raise ValueError("name a COMMAND")
+    sys.exit(commands.run(argv))
