@@ -78,7 +78,7 @@ def test_names_and_numbers_are_tensorflows(tf1):
         from google.protobuf import descriptor_pool
         from tensorflow.core.protobuf import tensor_bundle_pb2
         from tensorflow.core.util import saved_tensor_slice_pb2
-        tf.train.Saver
+        tf.train.Saver, tf.contrib.tensorboard.plugins.projector.ProjectorConfig
         pool = descriptor_pool.Default()
         for name, ours in {fields}.items():
             field = pool.FindFieldByName(name)

@@ -50,6 +50,13 @@ def _kind(value):
 
 def _is_repeatable(node):
     is_unseeded = "seed" in node.attr and not (node.attr["seed"].i or node.attr["seed2"].i)
+    # On a CPU, TensorFlow has no kernel for the gradient of a dilated convolution.
+    if (
+        "Backprop" in node.op
+        and "dilations" in node.attr
+        and max(node.attr["dilations"].list.i) > 1
+    ):
+        return False
     # Case runs functions from the graph's library, which Tensorlet does not.
     return node.op not in {*FILE_OPS, *PYTHON_OPS, "Case"} and not is_unseeded
 
@@ -59,7 +66,7 @@ def record(tf, case):
     sessions, threaded = {}, set()
     run = tf.Session.run
 
-    def recorded_run(session, fetches, feed_dict=None, *options):
+    def recorded_run(session, fetches, feed_dict=None, *options, **more_options):
         runs, graph = sessions.setdefault(session, []), session.graph
         if threading.current_thread() is not threading.main_thread():
             threaded.add(session)

@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.npz and os.path.realpath(options.npz) == os.path.realpath(options.path):
-        raise ValueError(f"--npz would overwrite {options.path}.")
+    if options.npz and os.path.isfile(options.npz) and not options.npz.lower().endswith(".npz"):
+        raise ValueError(f"--npz would overwrite {options.npz}, which is no .npz file.")
     report = inspection.examine(options.path)
     for title, rows in report.sections:
         say(title, *_aligned(rows))

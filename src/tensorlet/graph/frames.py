@@ -42,7 +42,9 @@ class Frames:
         """An op that only takes values from outside would run even when the loop has ended."""
         frame, is_test = self._place(op)
         names = [self._seen_from(frame, is_test, x) for x in op.exported_inputs]
-        names += [f"^{earlier.name}" for earlier in op.control_inputs]
+        # Before the test, the pivot stands for the parameters, which get their values after it.
+        waits = [x for x in op.control_inputs if not (is_test and isinstance(x, Parameter))]
+        names += [f"^{earlier.name}" for earlier in waits]
         if frame and not any(self._place(x.op) == (frame, is_test) for x in op.exported_inputs):
             names.append(_pivot(frame, is_test))
         return names
@@ -74,7 +76,8 @@ class Frames:
 
     def _seen_from(self, frame: LoopOp | None, is_test: bool, tensor: Tensor) -> str:
         if frame and self._place(tensor.op)[0] is not frame:
-            return self._enter(frame, self._outside(frame, tensor), tensor.dtype)
+            dtype = dtypes.string if _history_in(tensor) else tensor.dtype
+            return self._enter(frame, self._outside(frame, tensor), dtype)
         is_merged = is_test and isinstance(tensor.op, Parameter)
         if frame and is_merged and tensor is frame.body.index:
             return f"{frame.name}/counter/Merge"

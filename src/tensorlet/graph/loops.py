@@ -71,6 +71,10 @@ class Loop(Block):
             attrs = {"dtype": dtype.base_dtype, "shape": shape}
             return Parameter(self.graph, self.graph.unique_name(name), [], attrs).outputs[0]
 
+    def bring_in(self, tensor: Tensor) -> Tensor:
+        self.graph.node_count += 1  # TensorFlow's Enter node
+        return super().bring_in(tensor)
+
     @property
     def free_tensors(self) -> list[Tensor]:
         """Those from outside that the body uses."""

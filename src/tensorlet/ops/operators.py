@@ -6,6 +6,7 @@ from typing import Any
 from tensorlet.graph import dtypes
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.scopes import name_scope
+from tensorlet.graph.sparse_tensor import SparseTensor
 from tensorlet.graph.tensor import Operand, Tensor
 
 from . import arithmetic, division, elementwise, linalg, slicing
@@ -59,3 +60,17 @@ Operand.__neg__ = elementwise.negative
 Operand.__abs__ = elementwise.abs
 Operand.__invert__ = arithmetic.logical_not
 Operand.__getitem__ = slicing.getitem
+
+
+def _define_sparse(name: str) -> None:
+    def forward(self: SparseTensor, other: Any) -> SparseTensor:
+        from .sparse_math import combine_with_dense
+
+        with name_scope(name, values=[self.values, other]):
+            return combine_with_dense(_PAIRS[name], self, other)
+
+    setattr(SparseTensor, f"__{name}__", forward)
+
+
+for _name in ("mul", "div", "truediv"):
+    _define_sparse(_name)

@@ -1,6 +1,6 @@
 """Ops on sparse tensors. Most are compositions of dense ones on their indices and values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -121,6 +121,14 @@ def sparse_retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     x, mask = as_sparse(sp_input), convert_to_tensor(to_retain)
     shapes.merge(mask.static_shape, x.values.static_shape)
     return _picked(x, shaping.reshape(gathering.true_indices(mask), [-1]))
+
+
+def combine_with_dense(build: Callable[..., Tensor], x: SparseTensor, dense: Any) -> SparseTensor:
+    """Only the dense operand is broadcast, and the result has the sparse one's indices."""
+    other = convert_to_tensor(dense, x.dtype, name="y")
+    if other.static_rank != 0:
+        other = gathering.gather_nd(shaping.broadcast_to(other, x.dense_shape), x.indices)
+    return SparseTensor(x.indices, build(x.values, other), x.dense_shape)
 
 
 def _strides(shape: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 import numpy as np
 from oracle.cases.layers import model
-from oracle.table import numbers
+from oracle.table import Scenario, numbers
 
 X, LENGTHS = numbers(2, 4, 3), [4, 2]
 IDS = np.array([[0, 2, 1], [3, 3, 4]], "int32")
@@ -95,7 +95,25 @@ def decoded(name, attention=None, is_greedy=False, **options):
     return model(name, build)
 
 
+def seeded(tf):
+    """With only a graph seed, each initial value depends on the count of the nodes before it."""
+    tf.set_random_seed(3)
+    rnn, x = tf.nn.rnn_cell, tf.placeholder(tf.float32, [None, 4, 3])
+    lengths, lstm = tf.placeholder(tf.int32, [None]), rnn.BasicLSTMCell(2)
+    stack = rnn.MultiRNNCell([rnn.GRUCell(2), rnn.LSTMCell(3), rnn.BasicRNNCell(2)])
+    tf.nn.dynamic_rnn(stack, x, lengths, dtype=tf.float32, scope="a")
+    tf.nn.dynamic_rnn(lstm, tf.constant(X), initial_state=lstm.zero_state(2, tf.float32))
+    tf.nn.dynamic_rnn(rnn.GRUCell(2), x, dtype=tf.float32, time_major=True, scope="b")
+    tf.nn.bidirectional_dynamic_rnn(rnn.GRUCell(2), rnn.GRUCell(2), x, lengths, dtype=tf.float32)
+    tf.nn.static_rnn(rnn.BasicLSTMCell(2), tf.unstack(x, axis=1), dtype=tf.float32, scope="c")
+    tf.layers.dense(x, 2)
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    return session.run(tf.global_variables())
+
+
 CASES = [
+    Scenario(seeded),
     cell("basic_rnn", lambda rnn: rnn.BasicRNNCell(2)),
     cell("gru", lambda rnn: rnn.GRUCell(2), sequence_length=LENGTHS),
     cell("basic_lstm", lambda rnn: rnn.BasicLSTMCell(2)),

@@ -110,6 +110,7 @@ CASES = [
     product("sparse_dense_matmul_adjoints", (2, 3), adjoint_a=True, adjoint_b=True),
     Scenario(placeholders),
     fetched("retain", lambda tf: tf.sparse_retain(sparse(tf), [True, False, False, True])),
+    fetched("times_and_over", lambda tf: [sparse(tf) * 2, sparse(tf) / numbers(4, low=1)]),
     fetched("reorder", lambda tf: tf.sparse_reorder(sparse(tf, places=PLACES[::-1]))),
     fetched("reshape", lambda tf: tf.sparse_reshape(sparse(tf), [2, -1])),
     fetched("transpose", lambda tf: tf.sparse_transpose(sparse(tf))),

@@ -1,6 +1,7 @@
 """Runs cells over sequences."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from tensorlet import tf
@@ -8,6 +9,7 @@ from tensorlet.graph import nest
 from tensorlet.graph.tensor import Tensor
 from tensorlet.ops.control import composites
 from tensorlet.ops.control.loops import run_steps
+from tensorlet.ops.families import counted_as
 
 from .rnn_cell import zeros_for
 
@@ -16,7 +18,9 @@ def swapped(x: Any) -> Tensor:
     """Exchanges the first two axes: time and the batch."""
     x = tf.convert_to_tensor(x)
     rest = tf.range(2, tf.rank(x)) if x.static_rank is None else list(range(2, x.static_rank))
-    return tf.transpose(x, tf.concat([[1, 0], rest], 0) if x.static_rank is None else [1, 0, *rest])
+    with counted_as(x.graph, 8):
+        order = tf.concat([[1, 0], rest], 0) if x.static_rank is None else [1, 0, *rest]
+        return tf.transpose(x, order)
 
 
 def size_of(x: Tensor, axis: int) -> Any:
@@ -45,8 +49,7 @@ def unless_done(is_done: Tensor, old: Any, new: Any) -> Any:
     )
 
 
-def _advance(cell: Any, inputs: Any, state: Any, time: Any, lengths: Any) -> tuple[Any, Any]:
-    output, new_state = cell(inputs, state)
+def _masked(output: Any, new_state: Any, state: Any, time: Any, lengths: Any) -> tuple[Any, Any]:
     if lengths is None:
         return output, new_state
     is_done = time >= lengths
@@ -59,7 +62,19 @@ def _lengths(sequence_length: Any) -> Tensor | None:
     lengths = tf.cast(sequence_length, tf.int32)
     if lengths.static_rank not in (None, 1):
         raise ValueError(f"sequence_length must be a vector, but has shape {lengths.shape}.")
-    return lengths
+    return tf.identity(lengths, "sequence_length")
+
+
+def _loop_nodes(x: Tensor, states: int, outputs: int, has_lengths: bool) -> tuple[int, int]:
+    """How many nodes TensorFlow's loop over `x` has before its cell, and after it.
+
+    Their count seeds the cell's variables and all later random ops.
+    """
+    before = 39 + 4 * states + 11 * outputs + 17 * has_lengths
+    if x.shape[1].value is None:
+        before += 5 + outputs
+    after = 6 + (2 + has_lengths) * states + (10 + 2 * has_lengths) * outputs
+    return before, after + outputs * x.shape[:2].is_fully_defined()
 
 
 def dynamic_rnn(
@@ -80,15 +95,24 @@ def dynamic_rnn(
             x.shape.with_rank_at_least(3)
         lengths = _lengths(sequence_length)
         first = _first_state(cell, initial_state, size_of(sequences[0], 1), dtype)
+        firsts, graph = composites.flatten(first), sequences[0].graph
+        sizes = len(firsts), len(nest.flatten(cell.output_size))
+        before, after = _loop_nodes(sequences[0], *sizes, lengths is not None)
         returned: list[Any] = []
+        counting = ExitStack()
+        counting.enter_context(counted_as(graph, before))
 
         def step(time: Tensor, carried: list[Tensor], rows: list[Tensor]) -> tuple[Any, Any]:
             state = composites.rebuilt(first, carried)
-            returned[:] = _advance(cell, nest.pack_sequence_as(inputs, rows), state, time, lengths)
+            counting.close()
+            output, new_state = cell(nest.pack_sequence_as(inputs, rows), state)
+            counting.enter_context(counted_as(graph, after))
+            returned[:] = _masked(output, new_state, state, time, lengths)
             nest.assert_same_structure(first, returned[1], check_types=False)
             return composites.flatten(returned[1]), nest.flatten(returned[0])
 
-        last, stacked, _ = run_steps(step, composites.flatten(first), sequences)
+        last, stacked, _ = run_steps(step, firsts, sequences)
+        counting.close()
         for x in stacked:
             x.set_shape(sequences[0].shape[:2].concatenate(x.shape[2:]))
         return nest.pack_sequence_as(returned[0], map(turn, stacked)), composites.rebuilt(
@@ -112,7 +136,8 @@ def static_rnn(
         state = _first_state(cell, initial_state, size_of(nest.flatten(inputs)[0], 0), dtype)
         lengths, outputs = _lengths(sequence_length), []
         for time, x in enumerate(inputs):
-            output, state = _advance(cell, x, state, time, lengths)
+            output, new_state = cell(x, state)
+            output, state = _masked(output, new_state, state, time, lengths)
             variables.reuse_variables()
             outputs.append(output)
         return outputs, state

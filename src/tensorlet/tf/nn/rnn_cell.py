@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from tensorlet import tf
 from tensorlet.graph import errors, nest
 from tensorlet.graph.tensor import Tensor
+from tensorlet.ops.families import counted_as
 
 from .._namespace import missing_names as _missing_names
 from ..keras import activations
@@ -26,11 +27,9 @@ def zeros_for(sizes: Any, batch_size: Any, dtype: Any) -> Any:
     """A batch of zeros for each size or shape in a structure."""
 
     def zeros(size: Any) -> Tensor:
-        shape = [
-            batch_size,
-            *([size] if isinstance(size, Tensor) else tf.TensorShape(size).as_list()),
-        ]
-        return tf.zeros(tf.stack(shape), dtype)
+        sizes = [size] if isinstance(size, Tensor) else tf.TensorShape(size).as_list()
+        with counted_as(tf.get_default_graph(), 10 if isinstance(batch_size, Tensor) else 8):
+            return tf.zeros(tf.stack([batch_size, *sizes]), dtype)
 
     return nest.map_structure(zeros, sizes)
 
