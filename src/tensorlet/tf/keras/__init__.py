@@ -2,6 +2,11 @@
 
 from .._namespace import missing_names as _missing_names
 
+__version__ = "2.2.4-tf"
+
+_SUBMODULES = """activations backend callbacks constraints datasets initializers layers losses
+    metrics models optimizers preprocessing regularizers utils"""
+
 __getattr__ = _missing_names(
-    __name__, ["activations", "constraints", "initializers", "layers", "regularizers"]
+    __name__, _SUBMODULES.split(), members={"models": "Model Sequential", "layers": "Input"}
 )

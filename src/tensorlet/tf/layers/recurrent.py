@@ -77,7 +77,9 @@ class RNN(Layer):
         step_cells.build_cell(self.cell, [batch, *shape[2:]])
         if self.stateful:
             if batch is None:
-                raise ValueError("A stateful RNN must know its batch size: give `batch_input_shape`.")
+                raise ValueError(
+                    "A stateful RNN must know its batch size: give `batch_input_shape`."
+                )
             zeros = step_cells.zero_states(self.cell.state_size, batch, self.dtype or "float32")
             self.states = [backend.variable(x, x.dtype) for x in nest.flatten(zeros)]
         self.built = True
@@ -111,7 +113,10 @@ class RNN(Layer):
         sequences = [turn(y) for y in (x, nest.flatten(mask)[0]) if y is not None]
         if self.go_backwards:
             sequences = [tf.reverse(y, [0]) for y in sequences]
-        options = {"training": training, "constants": None if constants is None else nest.flatten(constants)}
+        options = {
+            "training": training,
+            "constants": None if constants is None else nest.flatten(constants),
+        }
         last, outputs, states = self._run(sequences, list(map(tf.identity, states)), options)
         if self.stateful:
             self.add_update(list(map(tf.assign, self.states, states)), inputs)
@@ -122,22 +127,32 @@ class RNN(Layer):
         """The last output, all the outputs, and the last states. A second sequence is the mask."""
         x, cell, is_masked = sequences[0], self.cell, len(sequences) > 1
         if is_masked:
-            states = [*states, step_cells.zero_states(step_cells.output_size(cell), size_of(x, 1), x.dtype)]
+            states = [
+                *states,
+                step_cells.zero_states(step_cells.output_size(cell), size_of(x, 1), x.dtype),
+            ]
         for state in states:
             state.set_shape(x.shape[1:2].concatenate(state.shape[1:]))
 
         def step(time: Any, carried: list[Any], rows: list[Any]) -> Any:
-            output, following = step_cells.advance(cell, rows[0], carried[: len(self.states)], **options)
+            output, following = step_cells.advance(
+                cell, rows[0], carried[: len(self.states)], **options
+            )
             if not is_masked:
                 return following, [output]
             is_live = tf.reshape(tf.cast(rows[1], tf.bool), [-1])
-            kept = [tf.where(is_live, *pair) for pair in zip([*following, output], carried, strict=True)]
+            kept = [
+                tf.where(is_live, *pair) for pair in zip([*following, output], carried, strict=True)
+            ]
             zeroed = self.zero_output_for_mask and self.return_sequences
             return kept, [tf.where(is_live, output, tf.zeros_like(output)) if zeroed else kept[-1]]
 
         dropping = [c for c in getattr(cell, "cells", [cell]) if hasattr(c, "draw_masks")]
         for each in dropping:
-            likes = [tf.zeros([size_of(x, 1), w.shape[0]], x.dtype) for w in (each.kernel, each.recurrent_kernel)]
+            likes = [
+                tf.zeros([size_of(x, 1), w.shape[0]], x.dtype)
+                for w in (each.kernel, each.recurrent_kernel)
+            ]
             each.masks = each.draw_masks(*likes, options["training"])
         try:
             final, (outputs,), _ = run_steps(step, states, sequences)
@@ -146,7 +161,11 @@ class RNN(Layer):
                 each.masks = None
         outputs.set_shape(x.shape[:2].concatenate(outputs.shape[2:]))
         # The built-in cells' output is their first state, which spares keeping every step's.
-        return final[-1] if is_masked else final[0] if cell in dropping else outputs[-1], outputs, final[: len(self.states)]
+        return (
+            final[-1] if is_masked else final[0] if cell in dropping else outputs[-1],
+            outputs,
+            final[: len(self.states)],
+        )
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         kept = nest.flatten(mask)[0] if self.return_sequences else None

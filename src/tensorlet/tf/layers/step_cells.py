@@ -21,7 +21,9 @@ def zero_states(sizes: Any, batch_size: Any, dtype: Any) -> Any:
 class AbstractRNNCell(Layer):
     state_size: Any
 
-    def get_initial_state(self, inputs: Any = None, batch_size: Any = None, dtype: Any = None) -> Any:
+    def get_initial_state(
+        self, inputs: Any = None, batch_size: Any = None, dtype: Any = None
+    ) -> Any:
         if inputs is not None:
             batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
         return zero_states(self.state_size, batch_size, dtype)
@@ -183,12 +185,16 @@ class StackedRNNCells(AbstractRNNCell):
     def call(self, inputs: Any, states: Any, constants: Any = None, training: Any = None) -> Any:
         following = []
         for cell, own in zip(self.cells, states, strict=True):
-            inputs, own = advance(cell, inputs, nest.flatten(own), constants=constants, training=training)
+            inputs, own = advance(
+                cell, inputs, nest.flatten(own), constants=constants, training=training
+            )
             following += own
         return inputs, nest.pack_sequence_as(self.state_size, following)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"cells": list(map(objects.serialize_keras_object, self.cells))}
+        return super().get_config() | {
+            "cells": list(map(objects.serialize_keras_object, self.cells))
+        }
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Any:

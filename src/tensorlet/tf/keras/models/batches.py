@@ -1,0 +1,145 @@
+"""Cuts the data that a model is given into batches of arrays."""
+
+import itertools
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tensorlet import tf
+from tensorlet.graph import nest
+
+from .. import backend
+from ..utils.data_utils import Sequence
+
+
+def arrays_for(data: Any, names: list[str], tensors: list[Any], what: str) -> list[np.ndarray]:
+    """An array for each of the model's inputs, or for each of its targets."""
+    if not names:
+        return []
+    if isinstance(data, dict):
+        if absent := [name for name in names if name not in data]:
+            raise ValueError(f"No data provided for {absent}. Need data for each of {names}.")
+        data = [data[name] for name in names]
+    elif not isinstance(data, list | tuple):
+        data = [] if data is None else [data]
+    elif len(names) == 1 and not (
+        len(data) == 1 and np.ndim(data[0]) >= _least_rank(data[0], tensors[0])
+    ):
+        data = [data]
+    if len(data) != len(names):
+        raise ValueError(f"The model expects {len(names)} {what} arrays, but got {len(data)}.")
+    return [_checked(*each, what) for each in zip(data, names, tensors, strict=True)]
+
+
+def _least_rank(item: Any, tensor: Any) -> int:
+    """The rank from which the only item of a list is a whole batch, and not one example."""
+    return 1 if hasattr(item, "shape") else tensor.shape.ndims or 1
+
+
+def _checked(data: Any, name: str, tensor: Any, what: str) -> np.ndarray:
+    array = np.asarray(data.toarray() if hasattr(data, "toarray") else data)
+    if array.ndim == 1 and tensor.shape.ndims != 1:
+        array = array[:, None]
+    if what == "target" and array.ndim == tensor.shape.ndims - 1:
+        array = array[..., None]
+    if not tensor.shape[1:].is_compatible_with(array.shape[1:]):
+        raise ValueError(
+            f"Error when checking {what}: expected {name} to have shape {tensor.shape}, "
+            f"but got array with shape {array.shape}"
+        )
+    return array
+
+
+def is_stream(x: Any) -> bool:
+    return isinstance(x, Sequence | Iterator) or hasattr(x, "get_next") or _is_dataset(x)
+
+
+def _is_dataset(x: Any) -> bool:
+    return hasattr(x, "make_initializable_iterator")
+
+
+class Arrays:
+    """Each pass gives the size of each batch, and its arrays."""
+
+    def __init__(self, arrays: list[Any], batch_size: int, shuffle: Any = False) -> None:
+        sizes = {len(array) for array in arrays if array is not None}
+        if len(sizes) != 1 or 0 in sizes:
+            raise ValueError(f"All arrays need the same number of samples, not {sorted(sizes)}.")
+        self.arrays, self.batch_size, self.shuffle = arrays, batch_size, shuffle
+        self.samples: Any = sizes.pop()
+        self.steps: Any = None
+
+    def __iter__(self) -> Iterator[tuple[int, list[Any]]]:
+        order = np.arange(self.samples)
+        if self.shuffle == "batch":
+            whole = self.samples - self.samples % self.batch_size
+            np.random.shuffle(order[:whole].reshape(-1, self.batch_size))
+        elif self.shuffle:
+            np.random.shuffle(order)
+        if self.samples <= self.batch_size:
+            # Keras draws an order for a single batch too, but does not use it.
+            yield self.samples, self.arrays
+            return
+        for start in range(0, self.samples, self.batch_size):
+            rows = order[start : start + self.batch_size]
+            yield len(rows), [None if array is None else array[rows] for array in self.arrays]
+
+
+class Stream:
+    """Batches that come ready made. With `steps`, each pass goes on from where the last ended."""
+
+    samples = None
+
+    def __init__(
+        self, source: Any, steps: Any, prepare: Callable[..., list[Any]], shuffle: Any = False
+    ) -> None:
+        self._prepare, self._source = prepare, source
+        self.steps = None if steps is None else int(np.ceil(steps))
+        self._items: Any = source
+        if isinstance(source, Sequence):
+            self.steps = self.steps or len(source)
+            self._items = _cycle(source, shuffle)
+        elif _is_dataset(source) or hasattr(source, "get_next"):
+            self._iterator = source.make_initializable_iterator() if _is_dataset(source) else source
+            self._next = self._iterator.get_next()
+            self._items = self._fetched()
+
+    def _fetched(self) -> Iterator[Any]:
+        session = backend.get_session(nest.flatten(self._next))
+        if _is_dataset(self._source):
+            session.run(self._iterator.initializer)
+        while True:
+            try:
+                yield session.run(self._next)
+            except tf.errors.OutOfRangeError:
+                return
+
+    def __iter__(self) -> Iterator[tuple[int, list[Any]]]:
+        if self.steps is None and _is_dataset(self._source):
+            self._items = self._fetched()
+        for item in itertools.islice(self._items, self.steps):
+            arrays = self._prepare(item)
+            yield len(arrays[0]), arrays
+        if isinstance(self._source, Sequence):
+            self._source.on_epoch_end()
+
+
+def _cycle(sequence: Sequence, shuffle: Any) -> Iterator[Any]:
+    while order := list(range(len(sequence))):
+        if shuffle:
+            random.shuffle(order)
+        yield from (sequence[index] for index in order)
+
+
+class Repeats:
+    """The same arrays at each step. There are none where the model's inputs are tensors."""
+
+    samples = None
+
+    def __init__(self, arrays: list[Any], steps: int) -> None:
+        self.arrays, self.steps = arrays, steps
+
+    def __iter__(self) -> Iterator[tuple[int, list[Any]]]:
+        return itertools.repeat((1, self.arrays), self.steps)

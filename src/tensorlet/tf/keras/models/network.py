@@ -1,0 +1,177 @@
+"""A layer made of layers: a model, apart from its training."""
+
+from typing import Any
+
+from tensorlet import tf
+from tensorlet.graph import nest
+
+from ...layers.base import Layer
+from ...layers.calls import Node, history_of, parameters_of
+from .. import backend
+from .wiring import Wiring
+
+
+class Network(Layer):
+    """Given `inputs` and `outputs`, it repeats the calls between them. A subclass has a `call`."""
+
+    inputs: Any = None
+    outputs: Any = None
+    input_names: list[str]
+    output_names: list[str]
+    _wiring: Wiring | None = None
+
+    def __init__(
+        self, inputs: Any = None, outputs: Any = None, name: Any = None, **kwargs: Any
+    ) -> None:
+        super().__init__(name=name, **kwargs)
+        if inputs is not None or outputs is not None:
+            self._wire(inputs, outputs)
+
+    def _wire(self, inputs: Any, outputs: Any) -> None:
+        inputs, outputs = (
+            x[0] if isinstance(x, list | tuple) and len(x) == 1 else x for x in (inputs, outputs)
+        )
+        self._wiring = Wiring(nest.flatten(inputs), nest.flatten(outputs))
+        self._set_ends(inputs, outputs)
+        self.input_names = [x._keras_history.layer.name for x in self.inputs]
+        names = [y._keras_history.layer.name for y in self.outputs]
+        self.output_names = [
+            f"{name}_{count}" if (count := names[:i].count(name)) else name
+            for i, name in enumerate(names)
+        ]
+        # The model's own first call, whose outputs still belong to the layers that made them.
+        histories = list(map(history_of, self.outputs))
+        earlier, self._inbound_nodes = self._inbound_nodes, []
+        Node(self, inputs, outputs)
+        self._inbound_nodes += earlier[1:]
+        for y, history in zip(self.outputs, histories, strict=True):
+            y._keras_history = history
+
+    def _set_ends(self, inputs: Any, outputs: Any) -> None:
+        self._nested_inputs, self._nested_outputs, self.built = inputs, outputs, True
+        self.inputs, self.outputs = nest.flatten(inputs), nest.flatten(outputs)
+
+    def _set_inputs(self, inputs: Any) -> None:
+        """Calls a subclass's `call` on the placeholders that training will feed."""
+        takes_training = "training" in parameters_of(type(self).call)
+        options = {"training": backend.learning_phase()} if takes_training else {}
+        self._set_ends(inputs, self(inputs, **options))
+        numbered = [f"input_{i + 1}" for i in range(len(self.inputs))]
+        self.input_names = sorted(inputs) if isinstance(inputs, dict) else numbered
+        self.output_names = [f"output_{i + 1}" for i in range(len(self.outputs))]
+
+    def _maybe_build(self, inputs: Any) -> None:
+        self._is_in_call = True
+        try:
+            super()._maybe_build(inputs)
+        finally:
+            self._is_in_call = False
+
+    def build(self, input_shape: Any) -> None:
+        if self.inputs is None and not getattr(self, "_is_in_call", False):
+            is_many = isinstance(input_shape, list) and not isinstance(input_shape[-1], int)
+            shapes = input_shape if is_many else [input_shape]
+            inputs = [backend.placeholder(shape) for shape in shapes]
+            self.built = True
+            self._set_inputs(inputs if is_many else inputs[0])
+        self.built = True
+
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+        if self._wiring is None:
+            raise NotImplementedError("A subclass of Model must have a `call` method.")
+        given = nest.flatten(inputs)
+        if len(given) != len(self.inputs):
+            raise ValueError(f"{self.name} expects {len(self.inputs)} inputs, not {len(given)}.")
+        for x, x_mask in zip(given, nest.flatten(mask), strict=False):
+            if x_mask is not None:
+                x._keras_mask = x_mask
+        return self._wiring.run(dict(zip(self.inputs, given, strict=True)), self._nested_outputs)
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        shapes = input_shape if isinstance(input_shape, list) else [input_shape]
+        inputs = [backend.placeholder(tf.TensorShape(shape)) for shape in shapes]
+        outputs = self.call(inputs if isinstance(input_shape, list) else inputs[0])
+        return nest.map_structure(lambda y: y.shape, outputs)
+
+    def _sublayers(self) -> list[Layer]:
+        wired = self._wiring.layers if self._wiring else []
+        return list(dict.fromkeys(wired + super()._sublayers()))
+
+    @property
+    def layers(self) -> list[Any]:
+        return self._sublayers()
+
+    def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
+        if index is not None:
+            if index >= len(self.layers):
+                raise ValueError(f"There is no layer {index}: the model has {len(self.layers)}.")
+            return self.layers[index]
+        for layer in self.layers:
+            if layer.name == name:
+                return layer
+        raise ValueError(f"No such layer: {name}")
+
+    @property
+    def weights(self) -> list[Any]:
+        """Layer by layer, so the order does not depend on which of them are frozen."""
+        return self._gather([], "weights") + self._own_weights(True) + self._own_weights(False)
+
+    @property
+    def stateful(self) -> bool:  # type: ignore[override]
+        return any(layer.stateful for layer in self.layers)
+
+    @property
+    def state_updates(self) -> list[Any]:
+        return [
+            update
+            for layer in self.layers
+            if layer.stateful
+            for update in getattr(layer, "state_updates", layer.updates)
+        ]
+
+    def reset_states(self) -> None:
+        for layer in self.layers:
+            if layer.stateful:
+                layer.reset_states()
+
+    def summary(self, line_length: Any = None, positions: Any = None, print_fn: Any = None) -> None:
+        from .summary import lines_of
+
+        if not self.built:
+            raise ValueError(
+                "This model has not yet been built. Call `build` or `fit` first, "
+                "or give its first layer an `input_shape`."
+            )
+        for line in lines_of(self, line_length, positions):
+            (print_fn or print)(line)
+
+    def get_config(self) -> dict[str, Any]:
+        from .configs import config_of
+
+        return config_of(self)
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Any:
+        from .configs import rewired
+
+        return cls(*rewired(config, custom_objects), name=config.get("name"))
+
+    def to_json(self, **options: Any) -> str:
+        from .configs import as_json, described
+
+        return as_json(described(self), **options)
+
+    def save(self, filepath: Any, *args: Any, **kwargs: Any) -> None:
+        from .hdf5 import save_model
+
+        save_model(self, filepath, *args, **kwargs)
+
+    def save_weights(self, filepath: Any, overwrite: bool = True, save_format: Any = None) -> None:
+        from .weight_files import save_weights
+
+        save_weights(self, filepath, overwrite, save_format)
+
+    def load_weights(self, filepath: Any, by_name: bool = False) -> None:
+        from .weight_files import load_weights
+
+        load_weights(self, filepath, by_name)

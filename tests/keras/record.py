@@ -1,0 +1,14 @@
+"""Writes recorded.json. Run it with a Python that has TensorFlow 1.15."""
+
+import json
+from pathlib import Path
+
+import programs
+import tensorflow as tf
+
+recorded = {}
+for name in programs.MODELS:
+    tf.keras.backend.clear_session()
+    model, _, _, history = programs.trained(tf.keras, name)
+    recorded[name] = {"history": history, "summary": programs.summary(model)}
+Path(__file__).with_name("recorded.json").write_text(json.dumps(recorded, indent=1) + "\n")

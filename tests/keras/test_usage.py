@@ -1,0 +1,172 @@
+"""The ways in which programs build, feed, steer and save models."""
+
+import hashlib
+import itertools
+
+import numpy as np
+import pytest
+
+from tensorlet import tf
+
+keras = tf.keras
+K, L, C = keras.backend, keras.layers, keras.callbacks
+X = np.random.RandomState(0).normal(size=(32, 3)).astype("float32")
+Y = X @ np.array([[1.0], [-2.0], [0.5]], "float32")
+
+
+def linear(optimizer="sgd"):
+    model = keras.Sequential([L.Dense(1, kernel_initializer="zeros")])
+    model.compile(optimizer, "mse")
+    return model
+
+
+class Halves(keras.utils.Sequence):
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, index):
+        return X[16 * index :][:16], Y[16 * index :][:16]
+
+
+SOURCES = {
+    "lists": lambda: {"x": X.tolist(), "y": Y[:, 0].tolist(), "batch_size": 16},
+    "sequence": lambda: {"x": Halves()},
+    "generator": lambda: {"x": itertools.cycle(Halves()), "steps_per_epoch": 2},
+    "dataset": lambda: {"x": tf.data.Dataset.from_tensor_slices((X, Y)).batch(16)},
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_every_source_trains_alike(source):
+    expected = linear().fit(X, Y, 16, 3, shuffle=False, verbose=0).history["loss"]
+    found = linear().fit(**SOURCES[source](), epochs=3, shuffle=False).history["loss"]
+    assert found == pytest.approx(expected)
+
+
+def test_generators_and_printing(capsys):
+    model = linear(tf.train.AdamOptimizer(0.1))
+    model.fit_generator(Halves(), epochs=2, verbose=2, validation_data=(X, Y))
+    last = capsys.readouterr().out.splitlines()[-1]
+    assert last.startswith("2/2 - ") and " - loss: " in last and " - val_loss: " in last
+    assert model.evaluate_generator(Halves()) == pytest.approx(model.evaluate(X, Y))
+    np.testing.assert_allclose(model.predict_generator(Halves()), model.predict(X, verbose=1), 1e-5)
+    assert model.predict_classes(X).shape == (32, 1)
+
+
+@pytest.mark.parametrize("name", ["weights.h5", "weights.ckpt"])
+def test_subclass_trains_and_keeps_its_weights(name, tmp_path):
+    class Net(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.stack = [L.Dense(8), L.Dropout(0.1), L.Dense(1)]
+            self.shift = tf.Variable(0.0)
+
+        def call(self, x, training=False):
+            return self.stack[2](self.stack[1](self.stack[0](x), training=training)) + self.shift
+
+    model, other = Net(), Net()
+    model.compile(keras.optimizers.Adam(0.05), "mse", [keras.metrics.MeanAbsoluteError()])
+    losses = model.fit(X, Y, epochs=30, verbose=0).history["loss"]
+    assert losses[-1] < losses[0] / 2 and len(model.weights) == 5
+    model.summary()
+    model.save_weights(tmp_path / name)
+    other.build((None, 3))
+    other.load_weights(tmp_path / name)
+    np.testing.assert_allclose(other.predict(X), model.predict(X), 1e-5)
+
+
+def test_freezing_applies_to_later_compiles():
+    judge = keras.Sequential([L.Dense(2, input_dim=3), L.BatchNormalization(), L.Dense(1)])
+    judge.compile("sgd", "mse")
+    judge.trainable = False
+    both = keras.Sequential([keras.Sequential([L.Dense(3, input_dim=3)]), judge])
+    both.compile("sgd", "mse")
+    before = judge.get_weights()
+    both.train_on_batch(X, Y)
+    assert all(map(np.array_equal, before, judge.get_weights()))
+    judge.train_on_batch(X, Y)
+    assert not np.array_equal(before[0], judge.get_weights()[0])
+
+
+def test_plain_ops_between_layers_and_added_losses():
+    x = keras.Input((3,))
+    inner = keras.Model(x, tf.tanh(L.Dense(3)(x) * 2 + x)[:, :2])
+    z = keras.Input((3,))
+    outer = keras.Model(z, inner(z))
+    np.testing.assert_allclose(outer.predict(X), inner.predict(X), 1e-5)
+    outer.add_loss(K.mean(K.square(outer.output)))
+    outer.compile("sgd")
+    assert outer.train_on_batch(X) > outer.test_on_batch(X)
+    with pytest.raises(NotImplementedError, match="Lambda"):
+        inner.to_json()
+
+
+def test_json_clones_and_functions():
+    stack = [L.Reshape((3, 1), input_shape=(3,)), L.LSTM(2, dropout=0.5, recurrent_dropout=0.5)]
+    model = keras.Sequential([*stack, L.RepeatVector(2), L.Lambda(lambda x: x * 2)])
+    for twin in keras.models.model_from_json(model.to_json()), keras.models.clone_model(model):
+        twin.set_weights(model.get_weights())
+        np.testing.assert_allclose(twin.predict(X), model.predict(X), 1e-5)
+    run = K.function([model.input, K.learning_phase()], [model.output])
+    np.testing.assert_allclose(run([X, 0])[0], model.predict(X), 1e-5)
+    assert not np.allclose(run([X, 1])[0], model.predict(X))
+
+
+def test_callbacks(tmp_path):
+    model, seen = linear(), []
+    callbacks = [
+        C.EarlyStopping("loss", min_delta=100, patience=2),
+        C.ReduceLROnPlateau("loss", 0.5, 1, min_delta=100),
+        C.ModelCheckpoint(str(tmp_path / "{epoch}.h5"), "loss", save_best_only=True),
+        C.LambdaCallback(on_batch_end=lambda batch, logs: seen.append(logs["size"])),
+        C.CSVLogger(tmp_path / "log.csv"),
+        C.TensorBoard(str(tmp_path / "board"), histogram_freq=1),
+    ]
+    history = model.fit(X, Y, 20, 9, 0, callbacks).history
+    assert history["lr"] == pytest.approx([0.01, 0.01, 0.005]) and seen == [20, 12] * 3
+    assert (tmp_path / "log.csv").read_text().splitlines()[0] == "epoch,loss,lr"
+    (events,) = (tmp_path / "board").iterdir()
+    tags = [v.tag for e in tf.train.summary_iterator(str(events)) for v in e.summary.value]
+    assert tags.count("epoch_loss") == 3
+    assert keras.models.load_model(tmp_path / "3.h5").evaluate(X, Y) == model.evaluate(X, Y)
+    schedule = C.LearningRateScheduler(lambda epoch: 0.1**epoch / 10)
+    assert model.fit(X, Y, 32, 2, 0, [schedule]).history["lr"] == pytest.approx([0.1, 0.01])
+
+
+def test_class_weights_are_sample_weights():
+    labels = np.arange(32) % 2
+    by_class = linear().train_on_batch(X, labels, class_weight={0: 1, 1: 3})
+    assert by_class == linear().train_on_batch(X, labels, 1 + 2 * labels) == 1.5
+
+
+def test_mistakes_are_explained(tmp_path):
+    model = keras.Sequential([L.Dense(2, input_dim=3)])
+    with pytest.raises(RuntimeError, match="compile"):
+        model.fit(X, Y)
+    model.compile("sgd", "categorical_crossentropy")
+    with pytest.raises(ValueError, match="sparse_categorical_crossentropy"):
+        model.fit(X, Y)
+    with pytest.raises(ValueError, match="expected dense_input to have shape"):
+        model.predict(Y)
+    with pytest.raises(ValueError, match="disconnected"):
+        keras.Model(keras.Input((3,)), model.output)
+    model.save_weights(tmp_path / "w.h5")
+    with pytest.raises(ValueError, match="shapes"):
+        keras.Sequential([L.Dense(5, input_dim=3)]).load_weights(tmp_path / "w.h5")
+
+
+def test_files_are_fetched_once_and_checked(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    source = tmp_path / "source.npz"
+    np.savez(source, x_train=X, y_train=Y, x_test=X, y_test=Y)
+    with pytest.raises(OSError, match="hash"):
+        keras.utils.get_file("other", source.as_uri(), file_hash="0" * 64)
+    digest = hashlib.sha256(source.read_bytes()).hexdigest()
+    keras.utils.get_file("mnist.npz", source.as_uri(), file_hash=digest)
+    np.testing.assert_array_equal(keras.datasets.mnist.load_data()[1][0], X)
+
+
+@pytest.mark.parametrize("module", [keras, K, L, C, keras.models, keras.utils, keras.datasets])
+def test_every_listed_name_loads(module):
+    for name in dir(module):
+        getattr(module, name)
