@@ -170,3 +170,17 @@ def test_files_are_fetched_once_and_checked(tmp_path, monkeypatch):
 def test_every_listed_name_loads(module):
     for name in dir(module):
         getattr(module, name)
+
+
+def test_reviews_are_renumbered(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (folder := tmp_path / ".keras" / "datasets").mkdir(parents=True)
+    np.savez(folder / "imdb.npz", x_train=[[1, 9]], y_train=[1], x_test=[[2, 3]], y_test=[0])
+    (train, _), (test, labels) = keras.datasets.imdb.load_data(num_words=6)
+    assert (train[0], test[0], labels[0]) == ([1, 4, 2], [1, 5, 2], 0)
+
+
+def test_a_cell_of_tf_nn_trains():
+    model = keras.Sequential([L.Reshape((3, 1)), L.RNN(tf.nn.rnn_cell.GRUCell(2)), L.Dense(1)])
+    model.compile("sgd", "mse")
+    assert model.train_on_batch(X, Y) > model.test_on_batch(X, Y) and len(model.weights) == 6

@@ -149,7 +149,7 @@ class LSTMCell(_Cell):
 
 
 def build_cell(cell: Any, shape: Any) -> None:
-    if isinstance(cell, Layer) and not cell.built:
+    if isinstance(cell, Layer) and not (cell.built or isinstance(cell, tf.nn.rnn_cell.RNNCell)):
         cell.build(tf.TensorShape(shape))
         cell.built = True
 
@@ -162,9 +162,11 @@ def advance(cell: Any, inputs: Any, states: list[Any], **options: Any) -> tuple[
     """One step, with flat lists of states, and those of the options that the cell takes."""
     taken = {key: x for key, x in options.items() if key in parameters_of(type(cell).call)}
     is_nested = nest.is_nested(cell.state_size)
-    if is_nested or isinstance(cell, tf.nn.rnn_cell.RNNCell):
+    # The cells of `tf.nn` may make their variables only when they are called as layers.
+    is_classic = isinstance(cell, tf.nn.rnn_cell.RNNCell)
+    if is_nested or is_classic:
         states = nest.pack_sequence_as(cell.state_size, states)
-    output, following = cell.call(inputs, states, **taken)
+    output, following = cell(inputs, states) if is_classic else cell.call(inputs, states, **taken)
     return output, nest.flatten(following)
 
 

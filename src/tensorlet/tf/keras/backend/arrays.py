@@ -62,4 +62,6 @@ def resize_images(
     if interpolation != "bilinear":
         raise ValueError(f"interpolation must be 'nearest' or 'bilinear', not {interpolation!r}.")
     height, width = (x.shape[axis].value or tf.shape(x)[axis] for axis in (1, 2))
-    return tf.image.resize_bilinear(x, [height * height_factor, width * width_factor])
+    return tf.image.resize_bilinear(
+        x, [height * height_factor, width * width_factor], half_pixel_centers=True
+    )

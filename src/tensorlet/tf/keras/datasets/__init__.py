@@ -4,4 +4,6 @@ from ..._namespace import missing_names as _missing_names
 
 _ORIGIN = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
 
-__getattr__ = _missing_names(__name__, ["boston_housing", "cifar10", "fashion_mnist", "mnist"])
+__getattr__ = _missing_names(
+    __name__, ["boston_housing", "cifar10", "fashion_mnist", "imdb", "mnist"]
+)
