@@ -118,6 +118,9 @@ class RNN(Layer):
             "constants": None if constants is None else nest.flatten(constants),
         }
         last, outputs, states = self._run(sequences, list(map(tf.identity, states)), options)
+        # A cell of `tf.nn` does not tell Keras of the variables that it makes.
+        for weight in self.weights:
+            backend.track_variable(weight)
         if self.stateful:
             self.add_update(list(map(tf.assign, self.states, states)), inputs)
         output = turn(outputs) if self.return_sequences else last
