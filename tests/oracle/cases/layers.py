@@ -96,6 +96,12 @@ def seeded_net(tf):
     x = tf.layers.max_pooling2d(tf.layers.conv2d(x, 2, 3, activation=tf.nn.relu), 2, 2, "same")
     x = tf.layers.dense(tf.layers.flatten(tf.layers.conv2d(x, 2, 1, padding="same")), 3, tf.tanh)
     x = tf.contrib.layers.fully_connected(tf.layers.dense(x, 2, use_bias=False), 2)
+    training, image = tf.placeholder(tf.bool, []), tf.placeholder(tf.float32, [None, 4, 4, 2])
+    tf.layers.dense(tf.layers.dropout(x, training=training), 2)
+    for mode, padding in (training, "same"), (True, "valid"), (False, "same"):
+        tf.layers.dense(tf.layers.batch_normalization(x, training=mode), 2)
+        normalized = tf.layers.batch_normalization(image, training=mode)
+        tf.layers.conv2d_transpose(normalized, 2, 3, 2, padding)
     tf.layers.dense(x, 2)
     session = tf.Session()
     session.run(tf.global_variables_initializer())

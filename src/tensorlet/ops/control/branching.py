@@ -33,6 +33,7 @@ class _Branch(Block):
         tensor = super().bring_in(tensor)
         is_variable = tensor.dtype is dtypes.resource and isinstance(origin(tensor).op, VariableOp)
         if not (tensor.dtype.is_floating or is_variable) or isinstance(tensor.op, History):
+            self.graph.node_count += 1  # TensorFlow has a Switch for these too
             return tensor
         with self.outside():
             sides = switch(tensor, self._condition.predicate)
@@ -43,6 +44,19 @@ class _Branch(Block):
         if self._condition not in op.conditions:
             op.control_inputs.append(self._pivot)
             op.conditions = op.find_conditions()
+
+    def result(self, value: Any) -> Any:
+        """The same, but with a value only if this branch runs."""
+        if value is None:
+            return None
+        return composites.rebuilt(value, map(self._own, composites.parts(value)))
+
+    def _own(self, part: Any) -> Tensor:
+        if isinstance(part, Tensor) and not origin(part).dtype.is_ref:
+            part = self.capture(part)
+            if self._condition in part.conditions:
+                return part
+        return sources.identity(part)
 
 
 def cond(
@@ -64,12 +78,13 @@ def cond(
         pivots = [sources.identity(x, "switch") for x in switch(predicate, predicate)]
         results, values = [], []
         for side, function in zip((True, False), functions, strict=True):
-            with _Branch(Condition(predicate, side), pivots[side].op).inside():
+            branch = _Branch(Condition(predicate, side), pivots[side].op)
+            with branch.inside():
                 result = function()
                 if result is None:
                     raise ValueError(f"{'true' if side else 'false'}_fn must have a return value.")
                 results.append(result if strict else _unwrapped(result))
-                values.append(list(map(_in_branch, nest.flatten(results[-1]))))
+                values.append(list(map(branch.result, nest.flatten(results[-1]))))
         try:
             nest.assert_same_structure(results[0], results[1], strict or not _are_lists(results))
         except (TypeError, ValueError) as error:
@@ -94,13 +109,6 @@ def _unwrapped(result: Any) -> Any:
 
 def _are_lists(results: Sequence[Any]) -> bool:
     return all(type(result) in (list, tuple) for result in results)
-
-
-def _in_branch(value: Any) -> Any:
-    """A copy that has a value only if this branch runs."""
-    if value is None:
-        return None
-    return composites.rebuilt(value, map(sources.identity, composites.parts(value)))
 
 
 def _either_of(if_true: Any, if_false: Any) -> Any:

@@ -121,6 +121,7 @@ class ConvTranspose(Conv):
             transpose = getattr(tf.nn, f"conv{self.rank}d_transpose")
             strides = self.arranged(1, self.strides, 1)
             y = transpose(x, self.kernel, target, strides, padding, data_format=self.layout())
+        x.graph.node_count += 4  # TensorFlow works out the batch size twice
         known = [x.shape[axis].value for axis in self.spatial_axes]
         y.set_shape(self.arranged(x.shape[0], self._grown(known), self.filters))
         return y

@@ -12,6 +12,15 @@ from .base import training_or_phase
 from .calls import InputSpec
 from .declared import Declared, known_size
 
+# TensorFlow's batch normalization has this many more nodes, whose count seeds random ops. The keys
+# say whether it is fused, and whether it trains, which is None if a run decides that.
+_UNMADE_NODES: dict[tuple[Any, Any], int] = {
+    (False, None): 21,
+    (True, None): 7,
+    (True, True): 3,
+    (True, False): 1,
+}
+
 
 class _Normalization(Declared):
     arguments: tuple[str, ...] = ()
@@ -116,7 +125,9 @@ class BatchNormalization(_Normalization):
         training = training_or_phase(training)
         normalize = self._fused if self.fused else self._plain
         outputs, mean, variance = normalize(inputs, training)
-        if smart_constant_value(training) in (None, True):
+        known = smart_constant_value(training)
+        outputs.graph.node_count += _UNMADE_NODES.get((self.fused, known), 0)
+        if known in (None, True):
             # Outside training these statistics are the moving ones, so nothing moves.
             for moving, value in (self.moving_mean, mean), (self.moving_variance, variance):
                 self.add_update(partial(self._follow, moving, value), inputs)

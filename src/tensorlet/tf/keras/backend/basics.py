@@ -65,6 +65,7 @@ def reset_uids() -> None:
 def clear_session() -> None:
     tf.reset_default_graph()
     session.set_session(None)
+    tf.keras.backend.learning_phase()  # Keras makes it here, and its nodes count toward seeds
 
 
 def is_tensor(x: Any) -> bool:
