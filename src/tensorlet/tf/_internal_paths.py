@@ -91,6 +91,7 @@ _TABLE = {
     "contrib.framework.python.ops.{arg_scope,variables}": "tf.contrib.framework",
     "contrib.layers.python.layers": "tf.contrib.layers",
     "contrib.layers.python.layers.{initializers,layers,regularizers}": "tf.contrib.layers",
+    "contrib.layers.python.layers.utils": "tf.contrib.layers.utils",
     "contrib.learn.python.learn": "tf.contrib.learn",
     "contrib.rnn.python.ops.{core_rnn_cell,rnn,rnn_cell}": "tf.contrib.rnn",
     "contrib.tensorboard.plugins.projector": "tf.contrib.projector",

@@ -44,6 +44,48 @@ def gpu_device_name() -> str:
     return ""
 
 
+def compute_gradient(
+    x: Any,
+    x_shape: Any,
+    y: Any,
+    y_shape: Any,
+    x_init_value: Any = None,
+    delta: float = 1e-3,
+    init_targets: Any = None,
+    extra_feed_dict: Any = None,
+) -> Any:
+    """The Jacobian by backpropagation and by differences, with a row for each element of `x`."""
+    options = {"delta": delta, "init_targets": init_targets, "extra_feed_dict": extra_feed_dict}
+    if isinstance(x, list):
+        starts = [None] * len(x) if x_init_value is None else x_init_value
+        return [
+            compute_gradient(each, shape, y, y_shape, start, **options)
+            for each, shape, start in zip(x, x_shape, starts, strict=True)
+        ]
+    for target in init_targets or ():
+        target.run()
+    start = np.random.random_sample(x_shape) if x_init_value is None else x_init_value
+    start = np.asarray(start, x.dtype.as_numpy_dtype)
+    feeds, seed = {**(extra_feed_dict or {}), x: start}, tf.placeholder(y.dtype.base_dtype, y_shape)
+    grad = tf.convert_to_tensor(tf.gradients(y, x, seed)[0])
+
+    def slope(step: np.ndarray) -> np.ndarray:
+        above, below = (y.eval(feeds | {x: start + sign * step}) for sign in (delta, -delta))
+        return np.ravel(above - below) / (2 * delta)
+
+    columns = [np.ravel(grad.eval(feeds | {seed: unit})) for unit in _units(y_shape)]
+    return np.stack(columns, 1), np.stack(list(map(slope, _units(x_shape))))
+
+
+def _units(shape: Any) -> np.ndarray:
+    return np.eye(np.prod(shape, dtype=int)).reshape(-1, *shape)
+
+
+def compute_gradient_error(*arguments: Any, **options: Any) -> float:
+    found = compute_gradient(*arguments, **options)
+    return max(np.abs(a - b).max() for a, b in (found if isinstance(found, list) else [found]))
+
+
 class TestCase(unittest.TestCase):
     """Each test has a fresh default graph, and fixed seeds."""
 

@@ -80,7 +80,29 @@ def ragged():
         yield list(range(length)), "word"
 
 
+def ranges(tf, D):
+    return D.from_tensor_slices([1, 4, 2, 6, 3, 5, 1]).map(lambda n: (tf.range(n), n))
+
+
+def windows(tf, D):
+    batched = lambda key, window: window.padded_batch(2, ([None], []))  # noqa: E731
+    key = lambda x, n: tf.to_int64(n % 3)  # noqa: E731
+    return ranges(tf, D).apply(tf.contrib.data.group_by_window(key, batched, 2))
+
+
+def buckets(tf, D):
+    bucket = tf.data.experimental.bucket_by_sequence_length
+    return ranges(tf, D).apply(bucket(lambda x, n: n, [3, 5], [2, 3, 1]))
+
+
+def padded_to_a_constant(tf, D):
+    return D.range(1, 4).map(tf.range).padded_batch(2, tf.constant([4], tf.int64))
+
+
 CASES = [
+    pipeline("padded_to_a_constant", padded_to_a_constant),
+    pipeline("windows", windows),
+    pipeline("buckets", buckets),
     pipeline("slices", lambda tf, D: D.from_tensor_slices(({"x": X, "y": Y}, Y)).batch(2)),
     pipeline("repeat", lambda tf, D: D.from_tensor_slices(Y).repeat(2).batch(4, True).prefetch(1)),
     pipeline("shuffle", lambda tf, D: D.range(12).shuffle(5, seed=3).batch(12)),

@@ -47,7 +47,23 @@ def at_random(tf):
     return [session.run(drawn) for _ in range(3)]
 
 
+def edges_and_likeness(tf):
+    x, y = tf.constant(BATCH), tf.constant(BATCH[::-1] * BATCH)
+    likeness = tf.image.ssim(x, y, 1.0, filter_size=3)
+    found = [*tf.image.image_gradients(x), tf.image.sobel_edges(x), likeness]
+    found += [tf.image.ssim(x[0], y[0], 2.0, filter_size=4), *tf.gradients(likeness, x)]
+    return tf.Session().run(found), [str(z.shape) for z in found[:5]]
+
+
+def suppressed_boxes(tf):
+    boxes, scores, keep = numbers(12, 4), numbers(12), tf.image.non_max_suppression
+    found = [keep(boxes, scores, 9, 0.1), keep(boxes, scores, 3), keep(boxes, scores, 9, 0.2, 0.0)]
+    return tf.Session().run([*found, keep(boxes[:0], scores[:0], 2)])
+
+
 CASES = [
+    Scenario(edges_and_likeness, tolerance=1e-5),
+    Scenario(suppressed_boxes),
     *(
         resized(method, size)
         for method in ["bilinear", "nearest_neighbor", "bicubic", "area"]

@@ -1,5 +1,6 @@
 """Models whose variables get fixed values by name, so names, order and arithmetic all count."""
 
+import tempfile
 import zlib
 
 import numpy as np
@@ -108,7 +109,56 @@ def seeded_net(tf):
     return session.run(tf.global_variables()), names(tf.global_variables())
 
 
+def end_points(tf):
+    slim = tf.contrib.slim
+    with slim.arg_scope([slim.conv2d, slim.max_pool2d], outputs_collections="ends"):
+        x = slim.max_pool2d(slim.conv2d(IMAGES, 2, 3, scope="a"), 2, scope="b")
+    slim.utils.collect_named_outputs("ends", "block", x)
+    ends = slim.utils.convert_collection_to_dict("ends", clear_collection=True)
+    return list(ends), slim.utils.last_dimension(x.shape, min_rank=4), tf.get_collection("ends")
+
+
+def batch_norm_order(tf):
+    for x in ROWS, LINES, IMAGES:
+        for options in {}, {"fused": False}, {"updates_collections": None}:
+            tf.contrib.layers.batch_norm(tf.constant(x), scale=True, **options)
+    return names(tf.trainable_variables())
+
+
+def debiased_batch_norm(tf):
+    is_training = tf.placeholder(tf.bool, [])
+    tf.contrib.layers.batch_norm(
+        tf.constant(IMAGES), 0.9, is_training=is_training, zero_debias_moving_mean=True
+    )
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    for flag in True, False, True:
+        session.run(tf.get_collection(tf.GraphKeys.UPDATE_OPS), {is_training: flag})
+    return session.run({v.name: v for v in tf.global_variables()}), names(tf.model_variables())
+
+
+def slim_loading(tf):
+    slim, v, session = tf.contrib.slim, tf.Variable(ROWS, name="v"), tf.Session()
+    values, updates = slim.metrics.aggregate_metric_map({"mean": tf.metrics.mean(v)})
+    session.run([v.initializer, tf.local_variables_initializer()])
+    with tempfile.TemporaryDirectory() as folder:
+        path = tf.train.Saver().save(session, folder + "/model")
+        session.run(v.assign(v * 2))
+        wanted = [v, tf.Variable(0.0, name="absent")]
+        session.run(*slim.assign_from_checkpoint(path, wanted, ignore_missing_vars=True))
+    return session.run([v, updates]), session.run(values)
+
+
 CASES = [
+    Scenario(slim_loading, tolerance=1e-5),
+    model(
+        "instance_norm_channels_first",
+        lambda tf: tf.contrib.layers.instance_norm(tf.constant(IMAGES), data_format="NCHW"),
+    ),
+    Scenario(end_points),
+    Scenario(batch_norm_order),
+    Scenario(debiased_batch_norm, tolerance=1e-5),
+    model("group_norm", lambda tf: tf.contrib.layers.group_norm(tf.constant(IMAGES), 2, 2, (1, 3))),
     layer("dense", LINES, 2),
     layer("conv1d", LINES, 2, 3, padding="causal", dilation_rate=2),
     layer("conv2d", IMAGES, 2, (3, 2), 2, "same"),

@@ -57,7 +57,25 @@ COUNTS = [
     "false_negatives",
 ]
 
+
+def normal_tails(tf):
+    x, kinds = tf.constant([-30.0, -10.5, -4.0, 0.5]), tf.contrib.distributions
+    tail = kinds.Normal(0.0, 1.0).log_cdf(x)
+    round_one = kinds.MultivariateNormalDiag(x, scale_identity_multiplier=2.0)
+    return tf.Session().run([tail, tf.gradients(tail, x), round_one.log_prob(x / 2)])
+
+
+def gradient_checks(tf):
+    x = tf.placeholder(tf.float64, [2, 3])
+    y, start = tf.reduce_sum(tf.sin(x), 1), np.arange(6.0).reshape(2, 3)
+    with tf.Session():
+        error = tf.test.compute_gradient_error([x], [(2, 3)], y, (2,))
+        return tf.test.compute_gradient(x, (2, 3), y, (2,), start), bool(error < 1e-6)
+
+
 CASES = [
+    Scenario(normal_tails, tolerance=1e-5),
+    Scenario(gradient_checks, tolerance=1e-6),
     loss("mean_squared_error", SHARES),
     loss("absolute_difference", SHARES),
     loss("huber_loss", SHARES, delta=0.7),

@@ -1,5 +1,5 @@
 import numpy as np
-from oracle.cases.layers import model
+from oracle.cases.layers import load_by_name, model
 from oracle.table import Scenario, numbers
 
 X, LENGTHS = numbers(2, 4, 3), [4, 2]
@@ -112,7 +112,75 @@ def seeded(tf):
     return session.run(tf.global_variables())
 
 
+def run_loaded(tf, fetches):
+    session = tf.Session()
+    load_by_name(tf, session)
+    return session.run(fetches), [v.name for v in tf.global_variables()]
+
+
+def beam_search(tf):
+    seq2seq, table, results = tf.contrib.seq2seq, tf.get_variable("table", [5, 3]) * 4, []
+    for end in range(3):
+        attention = seq2seq.LuongAttention(2, seq2seq.tile_batch(tf.constant(X), 3))
+        cell = seq2seq.AttentionWrapper(tf.contrib.rnn.LSTMCell(2), attention)
+        first = cell.zero_state(6, tf.float32)
+        decoder = seq2seq.BeamSearchDecoder(
+            cell, table, [3, 4], end, first, 3, tf.layers.Dense(5), end / 2
+        )
+        results.append(seq2seq.dynamic_decode(decoder, maximum_iterations=5))
+    return run_loaded(tf, tf.contrib.framework.nest.flatten(results))
+
+
+def other_helpers(tf):
+    seq2seq, x, table = tf.contrib.seq2seq, tf.constant(X), tf.get_variable("table", [3, 3])
+    is_done = tf.constant([False, False])
+    helpers = [
+        seq2seq.ScheduledEmbeddingTrainingHelper(x, LENGTHS, table, 0.5, seed=1, scheduling_seed=2),
+        seq2seq.InferenceHelper(tf.sin, [3], tf.float32, x[:, 0], lambda y: y[:, 0] > 0),
+        seq2seq.CustomHelper(
+            lambda: (is_done, x[:, 0]),
+            lambda time, outputs, state: tf.fill([2], time),
+            lambda time, outputs, state, sample_ids: (sample_ids > 1, outputs, state),
+        ),
+    ]
+    decoders = [seq2seq.BasicDecoder(tf.contrib.rnn.GRUCell(3), h, x[:, 1]) for h in helpers]
+    return run_loaded(tf, [seq2seq.dynamic_decode(d, maximum_iterations=4) for d in decoders])
+
+
+def crf(tf):
+    crf, x, lengths = tf.contrib.crf, tf.constant(X), tf.constant(LENGTHS)
+    tags = tf.constant([[0, 2, 1, 1], [2, 1, 0, 0]])
+    likelihood, transitions = crf.crf_log_likelihood(x, tags, lengths)
+    grads = [tf.convert_to_tensor(g) for g in tf.gradients(likelihood, [x, transitions])]
+    path, score = crf.viterbi_decode(X[0], numbers(3, 3))
+    fetches = likelihood, grads, crf.crf_decode(x, transitions, lengths)
+    return run_loaded(tf, fetches), list(map(int, path)), score
+
+
+def conv_lstm(tf):
+    conv = tf.contrib.rnn.Conv2DLSTMCell(
+        input_shape=[3, 4, 1], output_channels=2, kernel_shape=[2, 3]
+    )
+    return tf.nn.dynamic_rnn(conv, tf.constant(numbers(2, 2, 3, 4, 1)), dtype=tf.float32)
+
+
+def decoder_outputs(tf):
+    seq2seq, x = tf.contrib.seq2seq, tf.constant(X)
+    helper, gru = seq2seq.TrainingHelper(x, LENGTHS), tf.contrib.rnn.GRUCell(3)
+    decoders = [seq2seq.BasicDecoder(gru, helper, x[:, 0], f) for f in (None, tf.layers.Dense(5))]
+    return [[*map(str, d.output_size), *(t.name for t in d.output_dtype)] for d in decoders]
+
+
 CASES = [
+    model("conv_lstm", conv_lstm),
+    Scenario(decoder_outputs),
+    cell(
+        "attention_cell",
+        lambda rnn: rnn.AttentionCellWrapper(rnn.BasicLSTMCell(2), 3, attn_vec_size=4),
+    ),
+    Scenario(beam_search, tolerance=1e-5),
+    Scenario(other_helpers, tolerance=1e-5),
+    Scenario(crf, tolerance=1e-5),
     Scenario(seeded),
     cell("basic_rnn", lambda rnn: rnn.BasicRNNCell(2)),
     cell("gru", lambda rnn: rnn.GRUCell(2), sequence_length=LENGTHS),

@@ -5,6 +5,7 @@ from .._namespace import missing_names as _missing_names
 __getattr__ = _missing_names(
     __name__,
     [
+        "crf",
         "framework",
         "layers",
         "learn",

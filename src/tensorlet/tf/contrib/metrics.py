@@ -18,6 +18,11 @@ def accuracy(predictions: Any, labels: Any, weights: Any = None, name: str | Non
         return tf.reduce_sum(hits * weights) / tf.reduce_sum(weights)
 
 
+def aggregate_metric_map(names_to_tuples: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    """The values and the updates, each by name."""
+    return tuple({name: pair[i] for name, pair in names_to_tuples.items()} for i in (0, 1))
+
+
 streaming_mean = _metrics.mean
 streaming_accuracy, streaming_auc, streaming_precision, streaming_recall = (
     _swapped(cast(Any, metric), "predictions", "labels")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tensorlet import tf
+from tensorlet.graph import errors, nest
 from tensorlet.graph.tensor import Tensor
 
 from .._namespace import missing_names as _missing_names
@@ -96,6 +97,98 @@ class LayerNormBasicLSTMCell(UnitsCell):
         )
         h = self._activation(c) * tf.sigmoid(o)
         return h, LSTMStateTuple(c, h)
+
+
+class ConvLSTMCell(RNNCell):
+    def __init__(
+        self,
+        conv_ndims: int,
+        input_shape: Any,
+        output_channels: int,
+        kernel_shape: Any,
+        use_bias: bool = True,
+        skip_connection: bool = False,
+        forget_bias: float = 1.0,
+        initializers: Any = None,
+        name: str = "conv_lstm_cell",
+    ) -> None:
+        errors.reject("ConvLSTMCell", skip_connection=skip_connection, initializers=initializers)
+        if conv_ndims != len(input_shape) - 1:
+            raise ValueError(
+                f"An input of shape {input_shape} does not have {conv_ndims} spatial axes."
+            )
+        super().__init__(name=name)
+        self._shape = tf.TensorShape([*input_shape[:-1], output_channels])
+        self._window, self._use_bias, self._forget_bias = kernel_shape, use_bias, forget_bias
+
+    @property
+    def output_size(self) -> tf.TensorShape:
+        return self._shape
+
+    @property
+    def state_size(self) -> LSTMStateTuple:
+        return LSTMStateTuple(self._shape, self._shape)
+
+    def call(self, inputs: Any, state: Any) -> tuple[Tensor, LSTMStateTuple]:
+        c, h = state
+        x, width = tf.concat([inputs, h], -1), 4 * int(self._shape[-1])
+        kernel = tf.get_variable("kernel", [*self._window, x.shape[-1], width], x.dtype)
+        gates = tf.nn.convolution(x, kernel, "SAME")
+        if self._use_bias:
+            gates += tf.get_variable("biases", [width], x.dtype, tf.zeros_initializer())
+        i, j, f, o = tf.split(gates, 4, -1)
+        c = c * tf.sigmoid(f + self._forget_bias) + tf.sigmoid(i) * tf.tanh(j)
+        h = tf.tanh(c) * tf.sigmoid(o)
+        return h, LSTMStateTuple(c, h)
+
+
+class Conv2DLSTMCell(ConvLSTMCell):
+    def __init__(self, name: str = "conv_2d_lstm_cell", **options: Any) -> None:
+        super().__init__(2, name=name, **options)
+
+
+class AttentionCellWrapper(RNNCell):
+    """Attends to its own last `attn_length` outputs."""
+
+    def __init__(
+        self,
+        cell: Any,
+        attn_length: int,
+        attn_size: int | None = None,
+        attn_vec_size: int | None = None,
+        input_size: int | None = None,
+        state_is_tuple: bool = True,
+        reuse: Any = None,
+    ) -> None:
+        errors.reject("AttentionCellWrapper", state_is_tuple=not state_is_tuple)
+        super().__init__(_reuse=reuse)
+        self._cell, self._length, self._input_size = cell, attn_length, input_size
+        self._size = attn_size or cell.output_size
+        self._hidden = attn_vec_size or self._size
+
+    @property
+    def output_size(self) -> int:
+        return self._size
+
+    @property
+    def state_size(self) -> Any:
+        return self._cell.state_size, self._size, self._size * self._length
+
+    def call(self, inputs: Any, state: Any) -> tuple[Tensor, Any]:
+        inner, context, past = state
+        inputs = linear([inputs, context], self._input_size or int(inputs.shape[1]), True)
+        output, inner = self._cell(inputs, inner)
+        memory = tf.reshape(past, [-1, self._length, self._size])
+        with tf.variable_scope("attention"):
+            keying = tf.get_variable("attn_w", [1, 1, self._size, self._hidden])
+            scorer = tf.get_variable("attn_v", [self._hidden])
+            query = linear(nest.flatten(inner), self._hidden, True)
+            hidden = tf.tanh(tf.tensordot(memory, keying[0, 0], 1) + query[:, None])
+            weights = tf.nn.softmax(tf.reduce_sum(scorer * hidden, 2))
+            context = tf.reduce_sum(weights[..., None] * memory, 1)
+        with tf.variable_scope("attn_output_projection"):
+            output = linear([output, context], self._size, True)
+        return output, (inner, context, tf.concat([past[:, self._size :], output], 1))
 
 
 def stack_bidirectional_dynamic_rnn(

@@ -8,6 +8,7 @@ from .._namespace import missing_names as _missing_names
 from .._namespace import public_names as _public_names
 from . import framework as _framework
 from . import layers
+from .layers import utils
 from .training.steps import create_train_op, train
 
 

@@ -29,6 +29,11 @@ def _integer(value: Any) -> Tensor:
 
 
 def _padded_sizes(shape: Any) -> list[int]:
+    if isinstance(shape, Tensor):
+        known_sizes = tf.get_static_value(shape)
+        if known_sizes is None:
+            raise NotImplementedError("Tensorlet needs constant `padded_shapes` in padded_batch.")
+        return known_sizes.tolist()
     sizes = shape.as_list() if isinstance(shape, tf.TensorShape) else nest.flatten(shape)
     known = map(tf.dimension_value, sizes)
     return [-1 if size is None else int(size) for size in known]

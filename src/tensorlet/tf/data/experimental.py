@@ -1,12 +1,19 @@
 """`tf.data.experimental`, which is also `tf.contrib.data`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
+
+import numpy as np
+
+from tensorlet import tf
+from tensorlet.graph import errors
 
 from .._namespace import missing_names as _missing_names
 from .datasets import Dataset
+from .functions import Function, placeholders_like
 from .iterators import Iterator
 from .records import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
+from .streams import Context, Element, Stream
 
 AUTOTUNE = -1
 Transformation = Callable[[Dataset], Dataset]
@@ -41,6 +48,81 @@ def parallel_interleave(
 
 def batch_and_drop_remainder(batch_size: Any) -> Transformation:
     return lambda dataset: dataset.batch(batch_size, drop_remainder=True)
+
+
+def group_by_window(
+    key_func: Any, reduce_func: Any, window_size: Any = None, window_size_func: Any = None
+) -> Transformation:
+    if (window_size is None) == (window_size_func is None):
+        raise ValueError("Pass either window_size or window_size_func.")
+
+    def transform(dataset: Dataset) -> Dataset:
+        key_example = tf.placeholder(tf.int64, [])
+        find_key = Function(key_func, dataset.example)
+        find_size = Function(window_size_func or (lambda key: window_size), key_example)
+        # A full window reaches the program's pipeline through its context.
+        slot = object()
+        window = Dataset(
+            placeholders_like(dataset.example), [], lambda c: Stream(iter(c.kept[slot]))
+        )
+        reduce = Function(lambda key: reduce_func(key, window), key_example)
+        inner = reduce.result
+
+        def grouped(context: Context) -> Iterable[Element]:
+            key_of, size_of, inputs_of = (f.bind(context) for f in (find_key, find_size, reduce))
+            waiting: dict[int, list[Element]] = {}
+            sizes: dict[int, int] = {}
+
+            def flushed(key: int) -> Iterable[Element]:
+                values = dict(zip(inner.inputs, inputs_of((np.array(key),)), strict=True))
+                return inner.start(
+                    Context(values, context.run, {slot: waiting.pop(key)})
+                ).elements()
+
+            for element in dataset.start(context).elements():
+                key = int(key_of(element)[0])
+                if key not in sizes:
+                    sizes[key] = int(size_of((np.array(key),))[0])
+                waiting.setdefault(key, []).append(element)
+                if len(waiting[key]) >= sizes[key]:
+                    yield from flushed(key)
+            for key in sorted(waiting):
+                yield from flushed(key)
+
+        inputs = [*dataset.inputs, *find_key.captured, *find_size.captured, *reduce.captured]
+        return Dataset(inner.example, inputs, lambda context: Stream(iter(grouped(context))))
+
+    return transform
+
+
+def bucket_by_sequence_length(
+    element_length_func: Any,
+    bucket_boundaries: Any,
+    bucket_batch_sizes: Any,
+    padded_shapes: Any = None,
+    padding_values: Any = None,
+    pad_to_bucket_boundary: bool = False,
+    no_padding: bool = False,
+    drop_remainder: bool = False,
+) -> Transformation:
+    errors.reject("bucket_by_sequence_length", pad_to_bucket_boundary=pad_to_bucket_boundary)
+    if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
+        raise ValueError("There must be one more batch size than there are boundaries.")
+
+    def bucket_of(*element: Any) -> Any:
+        is_past = tf.greater_equal(element_length_func(*element), list(bucket_boundaries))
+        return tf.reduce_sum(tf.cast(is_past, tf.int64))
+
+    def size_of(bucket: Any) -> Any:
+        return tf.constant(bucket_batch_sizes, tf.int64)[bucket]
+
+    def batched(bucket: Any, window: Dataset) -> Dataset:
+        if no_padding:
+            return window.batch(size_of(bucket), drop_remainder)
+        shapes = window.output_shapes if padded_shapes is None else padded_shapes
+        return window.padded_batch(size_of(bucket), shapes, padding_values, drop_remainder)
+
+    return group_by_window(bucket_of, batched, window_size_func=size_of)
 
 
 def unbatch() -> Transformation:

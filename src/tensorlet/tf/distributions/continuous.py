@@ -47,6 +47,15 @@ class Normal(_Located):
     def _cdf(self, x: Tensor) -> Tensor:
         return 0.5 * tf.erfc(-self._standard(x) / math.sqrt(2))
 
+    def _log_cdf(self, x: Tensor) -> Tensor:
+        """Far to the left the integral underflows, and its asymptotic series takes over."""
+        z = self._standard(x)
+        edge = -20.0 if z.dtype.base_dtype is tf.float64 else -10.0
+        far, near = tf.minimum(z, edge), tf.maximum(z, edge)
+        t = 1 / tf.square(far)
+        series = tf.log1p(-t * (1 - 3 * t * (1 - 5 * t))) - tf.log(-far) - 0.5 / t - _LOG_ROOT_TAU
+        return tf.where(z > edge, tf.log(0.5 * tf.erfc(-near / math.sqrt(2))), series)
+
     def _entropy(self) -> Tensor:
         return self._spread(0.5 + _LOG_ROOT_TAU + tf.log(self.scale))
 
@@ -65,10 +74,16 @@ class MultivariateNormalDiag(Normal):
         self,
         loc: Any = None,
         scale_diag: Any = None,
+        scale_identity_multiplier: Any = None,
         validate_args: bool = False,
         allow_nan_stats: bool = True,
         name: str | None = None,
     ) -> None:
+        if scale_identity_multiplier is not None:
+            given = [x for x in (loc, scale_diag) if hasattr(x, "dtype")]
+            dtype = given[0].dtype if given else None
+            shift = tf.convert_to_tensor(scale_identity_multiplier, dtype)[..., None]
+            scale_diag = shift if scale_diag is None else shift + scale_diag
         super().__init__(
             0 if loc is None else loc,
             1 if scale_diag is None else scale_diag,
@@ -78,6 +93,9 @@ class MultivariateNormalDiag(Normal):
 
     def _log_prob(self, x: Tensor) -> Tensor:
         return tf.reduce_sum(super()._log_prob(x), -1)
+
+    def _log_cdf(self, x: Tensor) -> Tensor:
+        return tf.reduce_sum(super()._log_cdf(x), -1)
 
     def _cdf(self, x: Tensor) -> Tensor:
         return tf.reduce_prod(super()._cdf(x), -1)

@@ -10,6 +10,7 @@ from .geometry import *
 __getattr__ = _missing_names(
     __name__,
     members={
-        "files": "decode_bmp decode_gif decode_image decode_jpeg decode_png encode_jpeg encode_png"
+        "files": "decode_bmp decode_gif decode_image decode_jpeg decode_png encode_jpeg encode_png",
+        "measures": "image_gradients non_max_suppression sobel_edges ssim",
     },
 )

@@ -10,6 +10,7 @@ from .arguments import add_arg_scope
 
 __all__ = [
     "add_model_variable",
+    "assign_from_checkpoint",
     "assign_from_checkpoint_fn",
     "get_local_variables",
     "get_model_variables",
@@ -106,6 +107,24 @@ def get_variables_to_restore(include: Any = None, exclude: Any = None) -> list[A
         for v in get_variables(scope)
         if v not in excluded
     ]
+
+
+def assign_from_checkpoint(
+    model_path: str, var_list: Any, ignore_missing_vars: bool = False
+) -> tuple[Any, dict[Any, Any]]:
+    """An op that assigns the saved values, and the feeds that it needs."""
+    reader, feeds, assigned = tf.train.NewCheckpointReader(model_path), {}, []
+    named = var_list if isinstance(var_list, dict) else {v.op.name: v for v in var_list}
+    for name, v in named.items():
+        if reader.has_tensor(name):
+            slot = tf.placeholder(v.dtype.base_dtype, v.shape, f"placeholder/{v.op.name}")
+            feeds[slot] = reader.get_tensor(name)
+            assigned.append(v.assign(slot))
+        elif ignore_missing_vars:
+            tf.logging.warning("Variable %s missing in checkpoint %s", name, model_path)
+        else:
+            raise ValueError(f"The checkpoint {model_path} has no variable {name}.")
+    return tf.group(*assigned), feeds
 
 
 def assign_from_checkpoint_fn(

@@ -10,10 +10,13 @@ from tensorlet import tf
 from tensorlet.graph import errors
 from tensorlet.graph.graph import GraphKeys
 from tensorlet.graph.tensor import Tensor
+from tensorlet.ops.control.branching import smart_cond
 
 from ...layers import classic, convolutional
+from ...train.moving_averages import assign_moving_average
 from ..framework import add_arg_scope, model_variable
 from .priors import xavier_initializer
+from .utils import collect_named_outputs
 
 _XAVIER, _ZEROS, _ONES = xavier_initializer(), tf.zeros_initializer(), tf.ones_initializer()
 _NAMES = {
@@ -30,6 +33,8 @@ def _model_scope(scope: Any, default_name: str, reuse: Any, collections: Any) ->
 
     def get(getter: Callable[..., Any], name: str, **options: Any) -> Any:
         prefix, slash, last = name.rpartition("/")
+        if last.startswith(("biased", "local_step")):  # a moving average's own bookkeeping
+            return getter(name, **options)
         last = _NAMES.get(last, last)
         own = collections.get(last) if isinstance(collections, dict) else collections
         keys = [
@@ -45,10 +50,7 @@ def _model_scope(scope: Any, default_name: str, reuse: Any, collections: Any) ->
 
 
 def _named(outputs: Tensor, collections: Any, alias: str) -> Tensor:
-    if collections:
-        vars(outputs).setdefault("aliases", []).append(alias.rstrip("/"))
-        tf.add_to_collections(collections, outputs)
-    return outputs
+    return collect_named_outputs(collections, alias, outputs)
 
 
 def _channels(data_format: str | None) -> str:
@@ -218,6 +220,27 @@ def bias_add(
         )
 
 
+class _BatchNorm(classic.BatchNormalization):
+    is_beta_first = is_debiased = False
+    is_training = True
+
+    def add_scale_and_offset(self, shape: list[int]) -> None:
+        """Programs that load weights from a list depend on the order."""
+        if not self.is_beta_first:
+            return super().add_scale_and_offset(shape)
+        self.beta = self.weight("beta", shape) if self.center else None
+        self.gamma = self.weight("gamma", shape) if self.scale else None
+
+    def _follow(self, moving: Any, value: Tensor) -> Tensor:
+        if not self.is_debiased or moving is not self.moving_mean:
+            return super()._follow(moving, value)
+        return smart_cond(
+            self.is_training,
+            lambda: assign_moving_average(moving, value, self.momentum),
+            lambda: value,
+        )
+
+
 @add_arg_scope
 def batch_norm(
     inputs: Any,
@@ -241,9 +264,7 @@ def batch_norm(
     scope: Any = None,
     **others: Any,
 ) -> Tensor:
-    errors.reject(
-        "batch_norm", batch_weights=batch_weights, zero_debias_moving_mean=zero_debias_moving_mean
-    )
+    errors.reject("batch_norm", batch_weights=batch_weights)
     others |= {f"{name}_initializer": x for name, x in (param_initializers or {}).items()}
     others |= {f"{name}_regularizer": x for name, x in (param_regularizers or {}).items()}
     with _model_scope(scope, "BatchNorm", reuse, variables_collections) as opened:
@@ -257,8 +278,12 @@ def batch_norm(
             "_scope": opened,
             "_reuse": reuse,
         }
-        layer = classic.BatchNormalization(
+        layer = _BatchNorm(
             -1 if is_flat else axis, decay, epsilon, center, scale, **options, **others
+        )
+        layer.is_debiased, layer.is_training = zero_debias_moving_mean, is_training
+        layer.is_beta_first = (
+            is_flat or updates_collections != GraphKeys.UPDATE_OPS or zero_debias_moving_mean
         )
         outputs = (
             layer(x[:, None, None], is_training)[:, 0, 0] if is_flat else layer(x, is_training)
@@ -327,7 +352,6 @@ def instance_norm(
     data_format: str = "NHWC",
     scope: Any = None,
 ) -> Tensor:
-    errors.reject("instance_norm", data_format=data_format != "NHWC")
     with _model_scope(scope, "InstanceNorm", reuse, variables_collections) as opened:
         x, first = (
             tf.convert_to_tensor(inputs),
@@ -337,9 +361,55 @@ def instance_norm(
             "beta": first["beta"] if center else None,
             "gamma": first["gamma"] if scale else None,
         }
-        outputs = _standardized(
-            x, list(range(1, len(x.shape) - 1)), x.shape[-1:], parts, epsilon, trainable
+        axes = list(range(1, len(x.shape) - 1))
+        if data_format == "NCHW":
+            x = tf.transpose(x, [0, *(axis + 1 for axis in axes), 1])
+        outputs = _standardized(x, axes, x.shape[-1:], parts, epsilon, trainable)
+        if data_format == "NCHW":
+            outputs = tf.transpose(outputs, [0, len(axes) + 1, *axes])
+        return _named(
+            activation_fn(outputs) if activation_fn else outputs, outputs_collections, opened.name
         )
+
+
+@add_arg_scope
+def group_norm(
+    inputs: Any,
+    groups: int = 32,
+    channels_axis: int = -1,
+    reduction_axes: Any = (-3, -2),
+    center: bool = True,
+    scale: bool = True,
+    epsilon: float = 1e-6,
+    activation_fn: Any = None,
+    param_initializers: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+    mean_close_to_zero: bool = False,
+) -> Tensor:
+    x = tf.convert_to_tensor(inputs)
+    rank, channels = len(x.shape), int(x.shape[channels_axis])
+    if channels % groups:
+        raise ValueError(f"{channels} channels cannot be split into {groups} equal groups.")
+    with _model_scope(scope, "GroupNorm", reuse, variables_collections) as opened:
+        axis, shape = channels_axis % rank, tf.shape(x)
+        split = [shape[:axis], [groups, channels // groups], shape[axis + 1 :]]
+        grouped = tf.reshape(x, tf.concat(split, 0))
+        axes = [axis + 1, *(a % rank + (a % rank > axis) for a in reduction_axes)]
+        outputs = _standardized(grouped, axes, None, {"beta": None, "gamma": None}, epsilon, False)
+        outputs = tf.reshape(outputs, shape)
+        outputs.set_shape(x.shape)
+        first = {"beta": _ZEROS, "gamma": _ONES} | (param_initializers or {})
+
+        def parameter(name: str) -> Tensor:
+            made = tf.get_variable(name, [channels], x.dtype, first[name], trainable=trainable)
+            return tf.reshape(made, [channels] + [1] * (rank - axis - 1))
+
+        beta = parameter("beta") if center else 0
+        outputs = (outputs * parameter("gamma") if scale else outputs) + beta
         return _named(
             activation_fn(outputs) if activation_fn else outputs, outputs_collections, opened.name
         )

@@ -8,11 +8,23 @@ from tensorlet.graph.tensor import Tensor
 
 from ..._namespace import missing_names as _missing_names
 from .attention import AttentionWrapper, AttentionWrapperState, BahdanauAttention, LuongAttention
+from .beams import (
+    BeamSearchDecoder,
+    BeamSearchDecoderOutput,
+    BeamSearchDecoderState,
+    FinalBeamSearchDecoderOutput,
+    gather_tree,
+)
 from .decoding import (
     BasicDecoder,
     BasicDecoderOutput,
+    CustomHelper,
+    Decoder,
     GreedyEmbeddingHelper,
+    Helper,
+    InferenceHelper,
     SampleEmbeddingHelper,
+    ScheduledEmbeddingTrainingHelper,
     TrainingHelper,
     dynamic_decode,
 )

@@ -11,7 +11,13 @@ from tensorlet.ops.control.loops import run_steps
 from ...nn.recurrence import swapped, unless_done
 
 
-class _Helper:
+def embedder(embedding: Any) -> Any:
+    return embedding if callable(embedding) else lambda ids: tf.nn.embedding_lookup(embedding, ids)
+
+
+class Helper:
+    """Programs subclass it, with `batch_size`, `initialize`, `sample` and `next_inputs`."""
+
     sample_ids_dtype = tf.int32
     sample_ids_shape = tf.TensorShape([])
 
@@ -19,7 +25,7 @@ class _Helper:
         return tf.argmax(outputs, -1, output_type=tf.int32)
 
 
-class TrainingHelper(_Helper):
+class TrainingHelper(Helper):
     def __init__(
         self, inputs: Any, sequence_length: Any, time_major: bool = False, name: str | None = None
     ) -> None:
@@ -38,16 +44,113 @@ class TrainingHelper(_Helper):
         return self._at(0)
 
     def next_inputs(
-        self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None, **unused: Any
+        self,
+        time: Tensor,
+        outputs: Tensor,
+        state: Any,
+        sample_ids: Any = None,
+        name: str | None = None,
     ) -> tuple[Tensor, Any, Any]:
         return *self._at(time + 1), state
 
 
-class GreedyEmbeddingHelper(_Helper):
-    def __init__(self, embedding: Any, start_tokens: Any, end_token: Any) -> None:
-        self._embed = (
-            embedding if callable(embedding) else lambda ids: tf.nn.embedding_lookup(embedding, ids)
+class ScheduledEmbeddingTrainingHelper(TrainingHelper):
+    """A row's id is -1 where its next input is the true one."""
+
+    def __init__(
+        self,
+        inputs: Any,
+        sequence_length: Any,
+        embedding: Any,
+        sampling_probability: Any,
+        time_major: bool = False,
+        seed: int | None = None,
+        scheduling_seed: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(inputs, sequence_length, time_major)
+        self._embed, self._probability = embedder(embedding), sampling_probability
+        self._seed, self._scheduling_seed = seed, scheduling_seed
+
+    def sample(self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None) -> Tensor:
+        draws = tf.random_uniform([self.batch_size], seed=self._scheduling_seed)
+        ids = tf.multinomial(outputs, 1, self._seed, output_dtype=tf.int32)[:, 0]
+        return tf.where_v2(draws < self._probability, ids, -1)
+
+    def next_inputs(
+        self,
+        time: Tensor,
+        outputs: Tensor,
+        state: Any,
+        sample_ids: Any = None,
+        name: str | None = None,
+    ) -> tuple[Tensor, Any, Any]:
+        is_done, given = self._at(time + 1)
+        inputs = tf.where(sample_ids < 0, given, self._embed(tf.maximum(sample_ids, 0)))
+        inputs.set_shape(given.shape)
+        return is_done, inputs, state
+
+
+class CustomHelper(Helper):
+    def __init__(
+        self,
+        initialize_fn: Any,
+        sample_fn: Any,
+        next_inputs_fn: Any,
+        sample_ids_shape: Any = None,
+        sample_ids_dtype: Any = None,
+    ) -> None:
+        self._initialize, self._sample, self._next_inputs = initialize_fn, sample_fn, next_inputs_fn
+        self.sample_ids_shape = tf.TensorShape(sample_ids_shape or [])
+        self.sample_ids_dtype = sample_ids_dtype or tf.int32
+
+    def initialize(self, name: str | None = None) -> tuple[Tensor, Any]:
+        is_done, inputs = self._initialize()
+        self.batch_size = tf.size(is_done)
+        return is_done, inputs
+
+    def sample(self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None) -> Tensor:
+        return self._sample(time=time, outputs=outputs, state=state)
+
+    def next_inputs(
+        self, time: Tensor, outputs: Tensor, state: Any, sample_ids: Tensor, name: str | None = None
+    ) -> tuple[Tensor, Any, Any]:
+        return self._next_inputs(time=time, outputs=outputs, state=state, sample_ids=sample_ids)
+
+
+class InferenceHelper(Helper):
+    def __init__(
+        self,
+        sample_fn: Any,
+        sample_shape: Any,
+        sample_dtype: Any,
+        start_inputs: Any,
+        end_fn: Any,
+        next_inputs_fn: Any = None,
+    ) -> None:
+        self._sample, self._ends, self._next_inputs = (
+            sample_fn,
+            end_fn,
+            next_inputs_fn or tf.identity,
         )
+        self.sample_ids_shape, self.sample_ids_dtype = tf.TensorShape(sample_shape), sample_dtype
+        self._start_inputs, self.batch_size = start_inputs, tf.shape(start_inputs)[0]
+
+    def initialize(self, name: str | None = None) -> tuple[Tensor, Any]:
+        return tf.zeros([self.batch_size], tf.bool), self._start_inputs
+
+    def sample(self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None) -> Tensor:
+        return self._sample(outputs)
+
+    def next_inputs(
+        self, time: Tensor, outputs: Tensor, state: Any, sample_ids: Tensor, name: str | None = None
+    ) -> tuple[Tensor, Any, Any]:
+        return self._ends(sample_ids), self._next_inputs(sample_ids), state
+
+
+class GreedyEmbeddingHelper(Helper):
+    def __init__(self, embedding: Any, start_tokens: Any, end_token: Any) -> None:
+        self._embed = embedder(embedding)
         self._start_tokens, self._end_token = (
             tf.convert_to_tensor(x, tf.int32) for x in (start_tokens, end_token)
         )
@@ -84,9 +187,16 @@ class BasicDecoderOutput(NamedTuple):
     sample_id: Any
 
 
-class BasicDecoder:
+class Decoder:
+    """Programs subclass it, with `initialize` and `step`."""
+
     tracks_own_finished = False
 
+    def finalize(self, outputs: Any, final_state: Any, sequence_lengths: Any) -> tuple[Any, Any]:
+        return outputs, final_state
+
+
+class BasicDecoder(Decoder):
     def __init__(
         self, cell: Any, helper: Any, initial_state: Any, output_layer: Any = None
     ) -> None:
@@ -96,7 +206,24 @@ class BasicDecoder:
             initial_state,
             output_layer,
         )
-        self.batch_size = helper.batch_size
+
+    @property
+    def batch_size(self) -> Tensor:
+        return self._helper.batch_size
+
+    @property
+    def output_size(self) -> BasicDecoderOutput:
+        size = self._cell.output_size
+        if self._output_layer is not None:
+            size = self._output_layer.compute_output_shape(
+                tf.TensorShape([None]).concatenate(size)
+            )[1:]
+        return BasicDecoderOutput(size, self._helper.sample_ids_shape)
+
+    @property
+    def output_dtype(self) -> BasicDecoderOutput:
+        dtype = nest.flatten(self._initial_state)[0].dtype
+        return BasicDecoderOutput(dtype, self._helper.sample_ids_dtype)
 
     def initialize(self, name: str | None = None) -> tuple[Tensor, Any, Any]:
         return *self._helper.initialize(), self._initial_state
@@ -136,9 +263,8 @@ def dynamic_decode(
                 )
             lengths = tf.where(was_done, lengths, tf.fill(tf.shape(lengths), time + 1))
             returned.append(outputs)
-            return composites.flatten(
-                [is_done | was_done, lengths, inputs, new_state]
-            ), nest.flatten(outputs)
+            is_done = is_done if decoder.tracks_own_finished else is_done | was_done
+            return composites.flatten([is_done, lengths, inputs, new_state]), nest.flatten(outputs)
 
         steps = run_steps(
             step,
@@ -147,5 +273,10 @@ def dynamic_decode(
             proceed=lambda x: ~tf.reduce_all(x[0]),
         )
         _, lengths, _, state = composites.rebuilt(firsts, steps.carried)
-        outputs = steps.stacked if output_time_major else map(swapped, steps.stacked)
-        return nest.pack_sequence_as(returned[0], outputs), state, lengths
+        outputs = nest.pack_sequence_as(returned[0], steps.stacked)
+        outputs, state = decoder.finalize(outputs, state, lengths)
+        return (
+            outputs if output_time_major else nest.map_structure(swapped, outputs),
+            state,
+            lengths,
+        )
