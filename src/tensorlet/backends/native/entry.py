@@ -17,6 +17,7 @@ from .layout import Layout, checks
 from .loops import Buffer
 from .machine import Machine
 from .python_api import array_field, tuple_item
+from .scratch import SPARE, Scratch
 from .steps import StepWriter
 
 _ALIGNMENT = 64
@@ -34,6 +35,7 @@ class Context(NamedTuple):
     acquire: Any
     release: Any
     array_type: type = np.ndarray
+    spare: np.ndarray = SPARE
     none: None = None
     not_implemented: Any = NotImplemented
 
@@ -59,9 +61,9 @@ class _EntryWriter:
         self._symbols: dict[Symbol, Reg] = {}
         self._work = layout.work()
         self._limit = self._symbol_limit()
-        self._answer, self._scratch = code.local(POINTER), code.local(POINTER)
+        self._answer = code.local(POINTER)
         self._answer.store(self._null)
-        self._scratch.store(self._null)
+        self._scratch = Scratch(code, self._object("spare"))
 
         with code.when(count != len(program.arguments)):
             code.line(f"ret {self._new_reference(self._object('not_implemented'))}")
@@ -197,11 +199,10 @@ class _EntryWriter:
             for size in layout.slot_sizes:
                 padded = (dims.evaluate(size, self._read) + (_ALIGNMENT - 1)) & -_ALIGNMENT
                 offsets.append(padded + offsets[-1])
-        memory = code.call("PyMem_RawMalloc", POINTER, code.constant(offsets[-1] + _ALIGNMENT))
+        memory = self._scratch.take(code.constant(offsets[-1] + _ALIGNMENT))
         with code.when(memory == self._null):
             code.call("PyErr_NoMemory", POINTER)
         code.jump_if(memory == self._null, self._fail)
-        self._scratch.store(memory)
         byte = np.dtype(np.uint8)
         gap = -code.pure(f"ptrtoint {memory} to i64", INT64) & (_ALIGNMENT - 1)
         start = memory.offset(gap, byte)
@@ -257,7 +258,7 @@ class _EntryWriter:
         self._answer.store(self._null)
         code.jump(self._leave)
         code.start(self._leave)
-        code.call("PyMem_RawFree", None, self._scratch.load(POINTER))
+        self._scratch.give_back()
         for array in self._arrays:
             code.call("Py_DecRef", None, array)
         code.line(f"ret {self._answer.load(POINTER)}")
