@@ -151,10 +151,14 @@ class Prod(_Reduction):
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
         # The product of the other elements. Zeros cannot be divided out, so they are counted.
         x, axes = self.inputs
-        is_zero = elementwise.cast(arithmetic.equal(x, 0), x.dtype)
-        no_other_zero = elementwise.cast(arithmetic.equal(self.total(is_zero), is_zero), x.dtype)
-        nonzero = x + is_zero
-        others = reduce_prod(nonzero, axes, keepdims=True) / nonzero * no_other_zero
+        is_zero = arithmetic.equal(x, 0)
+        flags = elementwise.cast(is_zero, x.dtype)
+        count = self.total(flags) - flags
+        has_none, has_one = (elementwise.cast(arithmetic.equal(count, n), x.dtype) for n in (0, 1))
+        # A single other zero stays a factor, for the sake of the second derivative.
+        zeros, nonzero = arithmetic.where(is_zero, x, flags), arithmetic.where(is_zero, flags, x)
+        factor = has_none + has_one * (self.total(zeros) - zeros)
+        others = reduce_prod(nonzero, axes, keepdims=True) / nonzero * factor
         return [self.aligned(grad) * others, None]
 
 
