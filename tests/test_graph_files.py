@@ -1,5 +1,6 @@
 """Meta graphs, frozen graphs and SavedModels, to and from TensorFlow, and when damaged."""
 
+import json
 import os
 import random
 import shutil
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from files.graphs import models
+from files.graphs import models, networks
 
 from tensorlet import tf
 from tensorlet.formats import messages
@@ -23,6 +24,18 @@ IMAGE = {"x:0": np.ones([1, 2, 2, 1])}
 
 def test_tensorflows_files_give_its_values(backend):
     models.check(tf, FILES)
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_tensorflows_convolutions_branches_and_loops_predict_its_values(backend, is_frozen):
+    session = tf.Session()
+    if is_frozen:
+        frozen = tf.GraphDef.FromString((FILES / "network_frozen.pb").read_bytes())
+        tf.import_graph_def(frozen, name="")
+    else:
+        tf.train.import_meta_graph(FILES / "network.meta").restore(session, FILES / "network")
+    expected = json.loads((FILES / "network.json").read_text())
+    np.testing.assert_allclose(networks.predict(session), expected, 1e-5, 1e-7)
 
 
 def test_our_files_give_our_values(tmp_path):
