@@ -25,6 +25,7 @@ __getattr__ = _missing_names(
             sufficient_statistics swish weighted_moments zero_fraction""",
         "recurrence": """bidirectional_dynamic_rnn bidirectional_rnn=static_bidirectional_rnn
             dynamic_rnn raw_rnn rnn=static_rnn static_bidirectional_rnn static_rnn""",
+        "ctc": "ctc_beam_search_decoder ctc_greedy_decoder ctc_loss",
         "sampled": "nce_loss sampled_softmax_loss",
         "tensorlet.ops.candidates": """fixed_unigram_candidate_sampler
             log_uniform_candidate_sampler uniform_candidate_sampler""",
