@@ -52,7 +52,8 @@ TOP = {
         verify_tensor_all_finite=assert_all_finite""",
     "differentiation": """NoGradient=NotDifferentiable NotDifferentiable RegisterGradient
         custom_gradient hessians identity_n""",
-    "extras": """VariableAggregation VariableSynchronization clip_by_average_norm
+    "extras": """VariableAggregation VariableSynchronization broadcast_dynamic_shape
+        broadcast_static_shape clip_by_average_norm
         convert_to_tensor_or_indexed_slices convert_to_tensor_or_sparse_tensor dimension_value
         div_no_nan dynamic_partition dynamic_stitch get_local_variable init_scope is_tensor
         make_template no_regularizer op_scope random_crop register_tensor_conversion_function

@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any
 
 from tensorlet import tf
+from tensorlet.graph import shapes
 from tensorlet.graph.convert import register_conversion
 from tensorlet.graph.tensor import Operand, Sparse, Tensor
+from tensorlet.graph.tensor_shape import as_static_shape
 from tensorlet.ops import embedding, imported
 from tensorlet.ops.families import counted_as
 
@@ -237,3 +239,11 @@ def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None
             choices = tf.shape(x) - size + 1
         draws = tf.random_uniform(tf.shape(choices), dtype=tf.int32, maxval=tf.int32.max, seed=seed)
         return tf.slice(x, draws % choices, size, scope)
+
+
+def broadcast_static_shape(shape_x: Any, shape_y: Any) -> Any:
+    return tf.TensorShape(shapes.broadcast(as_static_shape(shape_x), as_static_shape(shape_y)))
+
+
+def broadcast_dynamic_shape(shape_x: Any, shape_y: Any) -> Tensor:
+    return tf.shape(tf.zeros(shape_x) + tf.zeros(shape_y))

@@ -61,7 +61,19 @@ def suppressed_boxes(tf):
     return tf.Session().run([*found, keep(boxes[:0], scores[:0], 2)])
 
 
+def regions(method, size):
+    def build(tf, x, boxes):
+        return tf.image.crop_and_resize(x, boxes, [1, 0, 1], size, method, 7)
+
+    boxes = np.float32([[0.1, 0.2, 0.9, 0.7], [0.8, -0.3, 0.15, 1.2], [0.05, 0.1, 0.6, 0.95]])
+    name = f"crop_and_resize_{method}_{size[0]}"
+    return Values(name, build, BATCH, boxes, smooth=False, declare=["shape"], gradient=size[0] > 1)
+
+
 CASES = [
+    regions("bilinear", [3, 4]),
+    regions("bilinear", [1, 2]),
+    regions("nearest", [1, 5]),
     Scenario(edges_and_likeness, tolerance=1e-5),
     Scenario(suppressed_boxes),
     *(

@@ -41,7 +41,13 @@ def assignment_to_a_slice(tf):
     return session.run(v)
 
 
+def broadcast_shapes(tf):
+    static = tf.broadcast_static_shape(tf.TensorShape([None, 1, 3]), tf.TensorShape([2, 1]))
+    return str(static), tf.Session().run(tf.broadcast_dynamic_shape([4, 1, 3], [2, 1]))
+
+
 CASES = [
+    Scenario(broadcast_shapes),
     Op("cumsum", lambda tf, x: tf.cumsum(x, 1), X),
     Op("cumsum_backwards", lambda tf, x: tf.cumsum(x, exclusive=True, reverse=True), X),
     Op("cumprod", lambda tf, x: tf.cumprod(x, -1, exclusive=True), X),

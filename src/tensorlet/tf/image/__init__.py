@@ -12,5 +12,6 @@ __getattr__ = _missing_names(
     members={
         "files": "decode_bmp decode_gif decode_image decode_jpeg decode_png encode_jpeg encode_png",
         "measures": "image_gradients non_max_suppression sobel_edges ssim",
+        "regions": "crop_and_resize",
     },
 )
