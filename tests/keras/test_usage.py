@@ -1,7 +1,10 @@
 """The ways in which programs build, feed, steer and save models."""
 
+import gzip
 import hashlib
 import itertools
+import pickle
+import tarfile
 
 import numpy as np
 import pytest
@@ -184,3 +187,30 @@ def test_a_cell_of_tf_nn_trains():
     model = keras.Sequential([L.Reshape((3, 1)), L.RNN(tf.nn.rnn_cell.GRUCell(2)), L.Dense(1)])
     model.compile("sgd", "mse")
     assert model.train_on_batch(X, Y) > model.test_on_batch(X, Y) and len(model.weights) == 6
+
+
+def test_pictures_and_prices_are_read_from_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (clothes := tmp_path / ".keras" / "datasets" / "fashion-mnist").mkdir(parents=True)
+    for part in "train", "t10k":
+        (clothes / f"{part}-images-idx3-ubyte.gz").write_bytes(
+            gzip.compress(bytes(16) + b"a" * 784)
+        )
+        (clothes / f"{part}-labels-idx1-ubyte.gz").write_bytes(gzip.compress(bytes(8) + b"\x07"))
+    images, labels = keras.datasets.fashion_mnist.load_data()[1]
+    assert images.shape == (1, 28, 28) and (images == 97).all() and labels.tolist() == [7]
+
+    np.savez(clothes.parent / "boston_housing.npz", x=np.arange(5), y=np.arange(5) * 2)
+    (x, y), (rest, _) = keras.datasets.boston_housing.load_data()
+    assert sorted([*x, *rest]) == list(range(5)) and len(rest) == 1 and (y == 2 * x).all()
+
+    archive = clothes.parent / "cifar-10-batches-py.tar.gz"
+    batch = {b"data": np.repeat(np.uint8([[1, 2, 3]]), 1024, 1), b"labels": [4]}
+    (tmp_path / "batch").write_bytes(pickle.dumps(batch))
+    with tarfile.open(archive, "w:gz") as file:
+        for name in "test_batch", *(f"data_batch_{i}" for i in range(1, 6)):
+            file.add(tmp_path / "batch", f"cifar-10-batches-py/{name}")
+    digest = hashlib.sha256(archive.read_bytes()).hexdigest()
+    monkeypatch.setattr(keras.datasets.cifar10, "_SHA256", digest)
+    images, labels = keras.datasets.cifar10.load_data()[0]
+    assert images.shape == (5, 32, 32, 3) and (images == [1, 2, 3]).all() and labels.shape == (5, 1)
