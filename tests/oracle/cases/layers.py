@@ -102,6 +102,7 @@ def seeded_net(tf):
     for mode, padding in (training, "same"), (True, "valid"), (False, "same"):
         tf.layers.dense(tf.layers.batch_normalization(x, training=mode), 2)
         normalized = tf.layers.batch_normalization(image, training=mode)
+        tf.contrib.layers.batch_norm(image, is_training=mode)
         tf.layers.conv2d_transpose(normalized, 2, 3, 2, padding)
     tf.layers.dense(x, 2)
     session = tf.Session()
