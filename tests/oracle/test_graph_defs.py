@@ -18,7 +18,7 @@ ROWS = replay.rows()
 # Tensorlet builds these from other ops, so it cannot run TensorFlow's own node for them.
 COMPOSED = re.compile(
     "Sparse|.*Iterator|.*HSV|Adjust|StaticRegex|Xlogy|Xdivy|Bincount|HistogramFixedWidth"
-    "|UnravelIndex|StridedSliceAssign|EnsureShape|CTC|CropAndResize|BroadcastArgs"
+    "|UnravelIndex|StridedSliceAssign|EnsureShape|CTC|CropAndResize|BroadcastArgs|NonMax"
 )
 PRELUDE = f"""
 import json, sys
