@@ -99,7 +99,21 @@ def padded_to_a_constant(tf, D):
     return D.range(1, 4).map(tf.range).padded_batch(2, tf.constant([4], tf.int64))
 
 
+def files_in_turns(tf):
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [os.path.join(folder, name) for name in "abc"]
+        for path, count in zip(paths, [4, 1, 3]):
+            with open(path, "w") as file:
+                file.writelines(f"{path[-1]}{i}\n" for i in range(count))
+        sets = [
+            tf.data.TextLineDataset(paths, num_parallel_reads=2),
+            tf.data.FixedLengthRecordDataset(paths, 3, num_parallel_reads=3),
+        ]
+        return [drained(tf, tf.Session(), x.make_one_shot_iterator().get_next()) for x in sets]
+
+
 CASES = [
+    Scenario(files_in_turns),
     pipeline("padded_to_a_constant", padded_to_a_constant),
     pipeline("windows", windows),
     pipeline("buckets", buckets),

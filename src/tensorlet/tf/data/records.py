@@ -16,12 +16,19 @@ from .streams import Context, Element, Stream
 
 
 class _Records(Dataset):
-    def __init__(self, filenames: Any, read: Callable[[BinaryIO], Iterator[bytes]]) -> None:
+    def __init__(
+        self, filenames: Any, read: Callable[[BinaryIO], Iterator[bytes]], at_once: Any = None
+    ) -> None:
+        """`at_once` files take turns to give a record."""
         names = (
             filenames
             if isinstance(filenames, Dataset)
             else Dataset.from_tensor_slices(tf.reshape(filenames, [-1]))
         )
+        if at_once is not None:
+            mixed = names.interleave(lambda name: _Records(name, read), at_once)
+            super().__init__(tf.placeholder(tf.string, []), mixed.inputs, mixed.start)
+            return
 
         def generate(context: Context) -> Iterator[Element]:
             for (name,) in names.start(context).elements():
@@ -51,7 +58,7 @@ class TextLineDataset(_Records):
                 for x in (gzip.open(file) if compression_type else file)
             )
 
-        super().__init__(filenames, lines)
+        super().__init__(filenames, lines, num_parallel_reads)
 
 
 class TFRecordDataset(_Records):
@@ -62,9 +69,10 @@ class TFRecordDataset(_Records):
         buffer_size: Any = None,
         num_parallel_reads: Any = None,
     ) -> None:
-        """Files are read one after the other, whatever `num_parallel_reads` is."""
         compression = readers.record_compression(compression_type)
-        super().__init__(filenames, lambda file: records.read(file, compression))
+        super().__init__(
+            filenames, lambda file: records.read(file, compression), num_parallel_reads
+        )
 
 
 class FixedLengthRecordDataset(_Records):
@@ -84,4 +92,5 @@ class FixedLengthRecordDataset(_Records):
             lambda file: readers.fixed_length_records(
                 file, record_bytes, header_bytes or 0, footer_bytes or 0
             ),
+            num_parallel_reads,
         )
