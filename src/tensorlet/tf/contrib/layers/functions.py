@@ -15,7 +15,7 @@ from tensorlet.ops.control.branching import smart_cond
 from ...layers import classic, convolutional
 from ...train.moving_averages import assign_moving_average
 from ..framework import add_arg_scope, model_variable
-from .naming import channel_order, model_scope, named
+from .naming import channel_order, model_scope
 from .priors import xavier_initializer
 from .utils import collect_named_outputs
 
@@ -55,8 +55,8 @@ def _weighted(
         outputs = layer(tf.convert_to_tensor(inputs))
         if normalizer_fn:
             outputs = normalizer_fn(outputs, **normalizer_params or {})
-        return named(
-            activation_fn(outputs) if activation_fn else outputs, outputs_collections, opened.name
+        return collect_named_outputs(
+            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
         )
 
 
@@ -185,8 +185,8 @@ def bias_add(
             trainable,
         )
         outputs = tf.nn.bias_add(x, biases, data_format)
-        return named(
-            activation_fn(outputs) if activation_fn else outputs, outputs_collections, opened.name
+        return collect_named_outputs(
+            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
         )
 
 
@@ -202,7 +202,9 @@ def _pooling(kind: Any, default_name: str) -> Any:
     ) -> Tensor:
         with tf.name_scope(scope, default_name, [inputs]) as name:
             layer = kind(kernel_size, stride, padding, channel_order(data_format), _scope=name)
-            return named(layer(tf.convert_to_tensor(inputs)), outputs_collections, name)
+            return collect_named_outputs(
+                outputs_collections, name, layer(tf.convert_to_tensor(inputs))
+            )
 
     return add_arg_scope(pool)
 
@@ -225,15 +227,17 @@ def dropout(
 ) -> Tensor:
     with tf.variable_scope(scope, "Dropout", [inputs]) as opened:
         layer = classic.Dropout(1 - keep_prob, noise_shape, seed, name=opened.name, _scope=opened)
-        return named(
-            layer(tf.convert_to_tensor(inputs), is_training), outputs_collections, opened.name
+        return collect_named_outputs(
+            outputs_collections, opened.name, layer(tf.convert_to_tensor(inputs), is_training)
         )
 
 
 @add_arg_scope
 def flatten(inputs: Any, outputs_collections: Any = None, scope: Any = None) -> Tensor:
     with tf.name_scope(scope, "Flatten", [inputs]) as name:
-        return named(classic.flatten(tf.convert_to_tensor(inputs)), outputs_collections, name)
+        return collect_named_outputs(
+            outputs_collections, name, classic.flatten(tf.convert_to_tensor(inputs))
+        )
 
 
 @add_arg_scope
@@ -252,8 +256,8 @@ def one_hot_encoding(
     scope: Any = None,
 ) -> Tensor:
     with tf.name_scope(scope, "OneHotEncoding", [labels]) as name:
-        return named(
-            tf.one_hot(labels, num_classes, on_value, off_value), outputs_collections, name
+        return collect_named_outputs(
+            outputs_collections, name, tf.one_hot(labels, num_classes, on_value, off_value)
         )
 
 

@@ -48,9 +48,5 @@ def model_scope(scope: Any, default_name: str, reuse: Any, collections: Any) -> 
         yield opened
 
 
-def named(outputs: Tensor, collections: Any, alias: str) -> Tensor:
-    return collect_named_outputs(collections, alias, outputs)
-
-
 def channel_order(data_format: str | None) -> str:
     return "channels_first" if data_format and data_format.startswith("NC") else "channels_last"

@@ -15,7 +15,7 @@ from tensorlet.ops.control.branching import smart_cond
 from ...layers import classic, convolutional
 from ...train.moving_averages import assign_moving_average
 from ..framework import add_arg_scope, model_variable
-from .naming import channel_order, model_scope, named
+from .naming import channel_order, model_scope
 from .priors import xavier_initializer
 from .utils import collect_named_outputs
 
@@ -96,8 +96,8 @@ def batch_norm(
         if updates_collections is None:
             with tf.control_dependencies(layer.updates):
                 outputs = tf.identity(outputs)
-        return named(
-            activation_fn(outputs) if activation_fn else outputs, outputs_collections, opened.name
+        return collect_named_outputs(
+            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
         )
 
 
@@ -135,8 +135,8 @@ def layer_norm(
         )
         axes = list(range(len(x.shape)))[begin_norm_axis:]
         outputs = _standardized(x, axes, x.shape[begin_params_axis:], parts, 1e-12, trainable)
-        return named(
-            activation_fn(outputs) if activation_fn else outputs, outputs_collections, opened.name
+        return collect_named_outputs(
+            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
         )
 
 
@@ -170,8 +170,8 @@ def instance_norm(
         outputs = _standardized(x, axes, x.shape[-1:], parts, epsilon, trainable)
         if data_format == "NCHW":
             outputs = tf.transpose(outputs, [0, len(axes) + 1, *axes])
-        return named(
-            activation_fn(outputs) if activation_fn else outputs, outputs_collections, opened.name
+        return collect_named_outputs(
+            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
         )
 
 
@@ -213,6 +213,6 @@ def group_norm(
 
         beta = parameter("beta") if center else 0
         outputs = (outputs * parameter("gamma") if scale else outputs) + beta
-        return named(
-            activation_fn(outputs) if activation_fn else outputs, outputs_collections, opened.name
+        return collect_named_outputs(
+            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
         )
