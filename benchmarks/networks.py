@@ -1,14 +1,12 @@
-"""The small networks that every runtime trains, and how a step is timed.
+"""The small networks that every runtime trains.
 
 This and `on_tf.py` also run on the Python 3.7 that TensorFlow 1.15 needs.
 """
 
-import json
-import sys
-import time
 from typing import NamedTuple
 
 import numpy as np
+import timing
 
 RATES = {"sgd": 0.01, "momentum": 0.01, "adagrad": 0.01, "rmsprop": 0.001, "adam": 0.0001}
 
@@ -60,22 +58,6 @@ NETWORKS = {
 }
 
 
-def measure(step, window=0.2):
-    """The loss after ten steps, and microseconds per step in the best of five windows."""
-    losses = [float(step()) for _ in range(11)]
-    best = float("inf")
-    for _ in range(5):
-        calls, start = 0, time.perf_counter()
-        while time.perf_counter() - start < window:
-            more = 1 + calls // 8
-            for _ in range(more):
-                step()
-            calls += more
-        best = min(best, (time.perf_counter() - start) / calls)
-    return {"us": best * 1e6, "loss": losses[-1]}
-
-
 def report(make_step):
-    """Prints the figures for the networks that the command line names, as JSON."""
-    names = sys.argv[1:] or NETWORKS
-    print(json.dumps({name: measure(make_step(NETWORKS[name])) for name in names}))
+    """Prints the figures for the network that the command line names."""
+    timing.report(lambda name: timing.measure(make_step(NETWORKS[name])))

@@ -1,11 +1,9 @@
 """The training steps through `Session.run`, on whichever TensorFlow 1 API imports."""
 
-import tensorflow as tf
 from networks import report
+from runtimes import tensorflow
 
-if not hasattr(tf, "placeholder"):
-    tf = tf.compat.v1
-    tf.disable_v2_behavior()
+tf = tensorflow()
 
 OPTIMIZERS = {
     "sgd": tf.train.GradientDescentOptimizer,

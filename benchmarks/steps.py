@@ -2,7 +2,6 @@
 
 import json
 import math
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,10 +12,7 @@ HERE = Path(__file__).parent
 
 
 def run(command, name):
-    done = subprocess.run([*command, name], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return json.loads(done.stdout)[name]
+    return json.loads(runtimes.measured([*command, name])[0])
 
 
 def compare(commands, names):

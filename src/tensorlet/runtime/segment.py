@@ -46,6 +46,7 @@ class Variant:
         self.native: Callable[..., Any] = no_code
         program = lowered.program
         self._lock = store.write_lock if program.writes else None
+        self._threads = store.threads
         self._interpreter = Interpreter(program, lowered.states)
         # A program that gives a variable new memory is not valid afterwards, so it runs only once.
         is_single_use = lowered.replaced and backend != "native"
@@ -54,7 +55,8 @@ class Variant:
     def run(self, arrays: Sequence[np.ndarray]) -> list[Any]:
         is_due = self.native is no_code and self._meter.has_paid_off(arrays)
         if is_due and (native := choice.native_backend()):
-            self.native = native.bind(self.lowered.program, self.lowered.states, self._lock)
+            program, states = self.lowered.program, self.lowered.states
+            self.native = native.bind(program, states, self._lock, self._threads)
         results = self.native(*arrays)
         if results is NotImplemented:
             with self._lock or nullcontext():

@@ -39,7 +39,7 @@ class Session:
         self.graph = graph or get_default_graph()
         is_eager = config and config.graph_options.optimizer_options.global_jit_level > 0
         self._backend = settings.forced_backend() or (choice.EAGER if is_eager else None)
-        self._store = Store(self)
+        self._store = Store(self, config.intra_op_parallelism_threads if config else 0)
         self._timeout = config.operation_timeout_in_ms if config else 0
         self._plans: dict[Any, Run] = {}
         self._requests: dict[Any, _Request] = {}

@@ -22,7 +22,9 @@ class Reader(Protocol):
 
 
 class Store:
-    def __init__(self, session: Any = None) -> None:
+    def __init__(self, session: Any = None, threads: int = 0) -> None:
+        # The most threads that one run may use, or 0 for one on each core.
+        self.threads = threads
         self._session = session and weakref.proxy(session)
         # Held while a program that writes is running, so that no thread's update is lost.
         self.write_lock = threading.RLock()

@@ -34,7 +34,9 @@ def check_machine() -> None:
     llvm.check_jit_execution()
 
 
-def bind(program: Program, states: Sequence[np.ndarray], lock: Any) -> Callable[..., Any]:
+def bind(
+    program: Program, states: Sequence[np.ndarray], lock: Any, threads: int = 0
+) -> Callable[..., Any]:
     """The program as a function of its arguments, as `entry` describes it.
 
     If the program writes, it holds `lock` meanwhile.
