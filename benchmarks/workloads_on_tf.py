@@ -4,6 +4,7 @@ Each builds its graph and returns a step, which trains once and gives the loss.
 """
 
 import itertools
+import os
 import tempfile
 import time
 from functools import partial
@@ -16,6 +17,7 @@ from timing import measure, report
 
 tf = tensorflow()
 random = np.random.RandomState(0)
+FOLDER = tempfile.TemporaryDirectory()
 
 
 def mlp(x, widths, activation):
@@ -154,9 +156,9 @@ def small_trainer(features, classes):
 
 
 def queues(columns, batch):
-    file = queues.file = tempfile.NamedTemporaryFile(suffix=".csv")
-    np.savetxt(file.name, np.column_stack(flowers(150, columns)), "%.2g", ",")
-    _, line = tf.TextLineReader().read(tf.train.string_input_producer([file.name]))
+    path = os.path.join(FOLDER.name, "flowers.csv")
+    np.savetxt(path, np.column_stack(flowers(150, columns)), "%.2g", ",")
+    _, line = tf.TextLineReader().read(tf.train.string_input_producer([path]))
     *features, label = tf.decode_csv(line, [[0.0]] * columns + [[0]])
     return small_trainer(*tf.train.batch([tf.stack(features), label], batch))
 

@@ -11,7 +11,19 @@ from conftest import Everything
 from tensorlet import ir
 from tensorlet.backends import native
 from tensorlet.backends.interpreter import Interpreter
-from tensorlet.backends.native import arithmetic, entry, indexing, kernels, linker, machine, tasks
+from tensorlet.backends.native import (
+    arithmetic,
+    entry,
+    indexing,
+    kernels,
+    linker,
+    machine,
+    products,
+    regions,
+    tasks,
+    threads,
+    tiling,
+)
 from tensorlet.ir import contraction, primitives
 
 # For a longer search: TENSORLET_TEST_PROGRAMS=20000 pytest tests/backends
@@ -106,11 +118,26 @@ def programs(name, count):
         yield seed, RandomProgram(seed, Everything() if seed % 3 == 0 else ())
 
 
-def test_backends_agree(vectors, monkeypatch):
+@pytest.fixture(params=["whole", "tiled"])
+def tiles(request, monkeypatch):
+    """Makes these small programs count as large."""
+    monkeypatch.setattr(native, "_cache", type(native._cache)())
+    if request.param == "tiled":
+        for module in (regions, tiling):
+            monkeypatch.setattr(module, "LEAST_EFFORT", 50)
+        for module in (products, tasks, tiling):
+            monkeypatch.setattr(module, "CACHED_BYTES", 600)
+        for name in ("_DEEP", "_ROWS", "_DEPTH", "_COLUMNS", "_ROWS_WORTH_A_PANEL"):
+            monkeypatch.setattr(products, name, 3)
+        monkeypatch.setattr(threads, "count", lambda most: 3)
+    return request.param
+
+
+def test_backends_agree(vectors, tiles, monkeypatch):
     # Small enough for these products to be summed in several blocks.
     monkeypatch.setattr(kernels, "_BLOCK", 4)
     monkeypatch.setattr(contraction, "_MOST_COPIED", 500)
-    for seed, made in programs(vectors, COUNT if vectors == "host" else COUNT // 2):
+    for seed, made in programs(vectors + tiles, COUNT if vectors == "host" else COUNT // 4):
         try:
             compare_backends(made)
         except Exception as error:

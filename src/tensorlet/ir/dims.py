@@ -11,7 +11,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ class Symbol:
     argument: int
     position: int
     is_element: bool = False
+    # What code is tuned for. Unlike an example, it follows from the program's text.
+    typical: int = field(default=100, compare=False)
 
     def __repr__(self) -> str:
         return f"a{self.argument}.{'flat' if self.is_element else 'shape'}[{self.position}]"
@@ -189,6 +191,19 @@ def evaluate(size: Size, read: Callable[[Symbol], Any]) -> Any:
                 factor = evaluate(atom.dividend, read) // evaluate(atom.divisor, read) * factor
         total = factor + total
     return total
+
+
+def typical(size: Size) -> int:
+    """A positive value of about the magnitude that `size` will have."""
+    total = 0
+    for monomial, factor in _terms(size).items():
+        for atom in monomial:
+            if isinstance(atom, Symbol):
+                factor *= atom.typical
+            else:
+                factor *= typical(atom.dividend) // typical(atom.divisor)
+        total += factor
+    return max(total, 1)
 
 
 def bound(size: Size, limit: int) -> int:

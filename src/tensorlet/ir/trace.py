@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from .program import Instruction, Program, can_fail, live_instructions
 
 # Larger results are computed when the program runs, so that plans hold little memory.
 _MOST_FOLDED = 1024
+# Long axes want other code than short ones, so a guard tells them apart.
+_LONG, _TYPICAL_IF_LONG = 1024, 8192
 
 _current: ContextVar[Trace] = ContextVar("trace")
 current_trace = _current.get
@@ -115,7 +118,11 @@ class Trace:
         if symbol not in self._varying or length < 2:
             return length
         # Equal lengths are taken for the same one, which lets their loops fuse.
-        return self._lengths.setdefault(length, Dim({(symbol,): 1}, length))
+        if length not in self._lengths:
+            if Dim({(symbol,): 1}, length) >= _LONG:
+                symbol = replace(symbol, typical=_TYPICAL_IF_LONG)
+            self._lengths[length] = Dim({(symbol,): 1}, length)
+        return self._lengths[length]
 
 
 def _is_static(attr: Any) -> bool:

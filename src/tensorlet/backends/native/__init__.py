@@ -2,8 +2,12 @@
 
 tasks, fusion      which values are stored, and which share a loop nest
 indexing, loops    each nest as expressions over loop counters
-schedule, layout   vector loops, register tiles, and the layout of memory
+regions, products  which nests run together, a tile at a time, and along which loop
+tiling             the size of those tiles, and each nest for one of them
+schedule           vector loops and register tiles
+layout, slots      the layout of memory
 kernels, steps     LLVM's text for each nest, and for the calls, checks and loops around them
+parts, threads     LLVM's text for one part of a region, and for the threads that share them
 entry              the function that Python calls
 linker             machine code
 """
@@ -19,7 +23,7 @@ import numpy as np
 from tensorlet.ir import CheckFailed, Program
 
 from .. import settings
-from . import layout, linker, machine, python_api
+from . import layout, linker, machine, python_api, threads
 from .entry import Context, write_module
 
 _MOST_CACHED = 256
@@ -35,7 +39,7 @@ def check_machine() -> None:
 
 
 def bind(
-    program: Program, states: Sequence[np.ndarray], lock: Any, threads: int = 0
+    program: Program, states: Sequence[np.ndarray], lock: Any, most_threads: int = 0
 ) -> Callable[..., Any]:
     """The program as a function of its arguments, as `entry` describes it.
 
@@ -50,7 +54,13 @@ def bind(
 
     library = _compiled(program)
     constants = [np.ascontiguousarray(x.attrs["array"]) for x in layout.constants(program)]
-    context = Context(library, fail, lock and lock.acquire, lock and lock.release)
+    context = Context(
+        library,
+        fail,
+        lock and lock.acquire,
+        lock and lock.release,
+        np.array(threads.count(most_threads), np.int64),
+    )
     return python_api.builtin(library["entry"], context.with_arrays([*states, *constants]))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 BOOL, INT32, INT64 = np.dtype(bool), np.dtype(np.int32), np.dtype(np.int64)
-POINTER = np.dtype(object)
+BYTE, POINTER = np.dtype(np.uint8), np.dtype(object)
 
 _ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "rem": "frem"}
 _NEUTRAL = {"add": 0, "sub": 0, "mul": 1}
@@ -187,6 +187,13 @@ class Reg:
     def store(self, value: Reg) -> None:
         self.code.line(f"store {value}, {self}, align {value.dtype.itemsize}")
 
+    def atomic_load(self) -> Reg:
+        return self.code.emit(f"load atomic i64, {self} seq_cst, align 8", INT64)
+
+    def atomic(self, operation: str, value: int) -> Reg:
+        """Combines an integer into this address, and returns what was there."""
+        return self.code.emit(f"atomicrmw {operation} {self}, i64 {value} seq_cst", INT64)
+
 
 def suffix(value: Reg) -> str:
     """How the name of an intrinsic spells a type."""
@@ -265,6 +272,10 @@ class Function:
         text = f"call {result} @{name}({', '.join(map(str, arguments))})"
         return self.line(text) if dtype is None else self.emit(text, dtype, lanes)
 
+    def address(self, name: str) -> Reg:
+        """That of one of the module's functions or variables."""
+        return Reg(self, f"@{name}", POINTER)
+
     def local(self, dtype: np.dtype, count: int = 1) -> Reg:
         """A pointer to memory on the stack."""
         pointer = Reg(self, self.label(), POINTER)
@@ -334,6 +345,9 @@ class Module:
         name = name or self._names.setdefault(text, f"kernel{len(self._names)}")
         self._definitions[name] = f"define {linkage}{result} @{name}{text}"
         return name
+
+    def define_zeros(self, name: str, size: int) -> None:
+        self._definitions[name] = f"@{name} = global [{size} x i8] zeroinitializer, align 128"
 
     def text(self) -> str:
         declared = [

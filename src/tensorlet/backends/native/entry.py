@@ -12,15 +12,18 @@ import numpy as np
 
 from tensorlet.ir import Program, Size, Symbol, dims
 
-from .assembler import INT32, INT64, POINTER, Module, Reg
+from .arithmetic import OPERATIONS
+from .assembler import BYTE, INT32, INT64, POINTER, Module, Reg
 from .layout import Layout, checks
 from .loops import Buffer
 from .machine import Machine
+from .parts import Team
 from .python_api import array_field, tuple_item
 from .scratch import SPARE, Scratch
+from .slots import ALIGNMENT
 from .steps import StepWriter
+from .threads import MOST_THREADS
 
-_ALIGNMENT = 64
 # Other threads may run during a call with this many loop steps. Below it, the hand-over costs more.
 _LONG_WORK = 2_000_000
 _DTYPES = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
@@ -34,6 +37,7 @@ class Context(NamedTuple):
     fail: Any  # raises for the check whose number and details are at an address
     acquire: Any
     release: Any
+    threads: np.ndarray
     array_type: type = np.ndarray
     spare: np.ndarray = SPARE
     none: None = None
@@ -59,7 +63,7 @@ class _EntryWriter:
         self._null = code.constant(None, POINTER)
         self._miss, self._fail, self._leave = code.label(), code.label(), code.label()
         self._symbols: dict[Symbol, Reg] = {}
-        self._work = layout.work()
+        self._work = layout.work
         self._limit = self._symbol_limit()
         self._answer = code.local(POINTER)
         self._answer.store(self._null)
@@ -72,10 +76,10 @@ class _EntryWriter:
         self._test_guards()
         self._pointers: dict[Buffer, Reg] = {}
         results = self._allocate_results()
-        self._allocate_scratch()
+        team = self._allocate_scratch()
         self._find_arrays()
         with self._locked(), self._unblocking(), machine.flushing_denormals(code):
-            steps = StepWriter(module, code, checks(program), self._pointers, self._argument)
+            steps = StepWriter(module, code, checks(program), self._pointers, self._argument, team)
             report, is_interrupted = steps.write(layout)
         code.jump_if(is_interrupted, self._fail)
         with code.when(report != self._null):
@@ -127,7 +131,8 @@ class _EntryWriter:
         """A bound on run-time sizes under which none of the arithmetic on them overflows."""
         layout = self._layout
         sizes: list[Size] = [self._work, *(guard.dim for guard in self._program.guards)]
-        sizes += [size for inner in layout.with_inner() for size in inner.slot_sizes]
+        sizes += [size for inner in layout.with_inner() for size in inner.slots.sizes]
+        sizes += [MOST_THREADS * size for region in layout.regions() for size in region.slots.sizes]
         sizes += [dims.product(x.shape) for x in layout.results]
         for limit in (2**bits for bits in range(60, -1, -4)):
             if sum(dims.bound(size, limit) for size in sizes) < 2**62:
@@ -190,23 +195,24 @@ class _EntryWriter:
         answer = self._answer.load(POINTER)
         self._code.call("PyList_SetItem", INT32, answer, self._code.constant(position), value)
 
-    def _allocate_scratch(self) -> None:
-        code = self._code
-        offsets: list[Any] = [0]
-        slots: dict[Buffer, int] = {}
+    def _allocate_scratch(self) -> Team:
+        """What all threads share comes first, and then a stretch for each thread's tiles."""
+        code, shared, stretch = self._code, 0, self._code.constant(0)
+        offsets: dict[Buffer, Any] = {}
         for layout in self._layout.with_inner():
-            slots |= {buffer: slot + len(offsets) - 1 for buffer, slot in layout.slots.items()}
-            for size in layout.slot_sizes:
-                padded = (dims.evaluate(size, self._read) + (_ALIGNMENT - 1)) & -_ALIGNMENT
-                offsets.append(padded + offsets[-1])
-        memory = self._scratch.take(code.constant(offsets[-1] + _ALIGNMENT))
+            found, shared = layout.slots.offsets(self._read, shared)
+            offsets |= found
+        for region in self._layout.regions():
+            stretch = OPERATIONS["max"](stretch, code.constant(region.slots.offsets(self._read)[1]))
+        threads = array_field(self._object("threads"), "data").load(INT64)
+        memory = self._scratch.take(threads * stretch + shared + ALIGNMENT)
         with code.when(memory == self._null):
             code.call("PyErr_NoMemory", POINTER)
         code.jump_if(memory == self._null, self._fail)
-        byte = np.dtype(np.uint8)
-        gap = -code.pure(f"ptrtoint {memory} to i64", INT64) & (_ALIGNMENT - 1)
-        start = memory.offset(gap, byte)
-        self._pointers |= {x: start.offset(offsets[slot], byte) for x, slot in slots.items()}
+        gap = -code.pure(f"ptrtoint {memory} to i64", INT64) & (ALIGNMENT - 1)
+        start = memory.offset(gap, BYTE)
+        self._pointers |= {x: start.offset(offset, BYTE) for x, offset in offsets.items()}
+        return Team(threads, start.offset(shared, BYTE), stretch)
 
     def _find_arrays(self) -> None:
         first = len(Context._fields) + len(_DTYPES)

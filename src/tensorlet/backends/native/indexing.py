@@ -1,21 +1,14 @@
 """Turns a kernel into a loop nest, by following each index back through the views to a load."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
-import numpy as np
-
-from tensorlet.ir import Dim, Instruction, Shape, Size
+from tensorlet.ir import Instruction, Shape, Size
 from tensorlet.ir.primitives import ELEMENTWISE
-from tensorlet.ir.values import INT64, is_one
+from tensorlet.ir.values import INT64, identical, is_one
 
 from .fusion import Kernel
-from .loops import Buffer, Expr, Linear, Nest, Reduction, Store, linear_sum
+from .loops import Buffer, Expr, Index, Linear, Nest, Reduction, Store, cast, linear_sum, load
 from .tasks import REDUCTIONS, Task, split_axes
-
-Index = Sequence[Linear]
-
-# Sums of more single-precision numbers than this are kept in double precision.
-_LONGEST_SINGLE_SUM = 4096
 
 
 class NestBuilder:
@@ -26,15 +19,12 @@ class NestBuilder:
         self._reduction: Reduction | None = None
         self._own: dict[Instruction, Expr] = {}
         self._found: dict[object, Expr] = {}
-        self._stores: list[tuple[Store, Index]] = []
+        self._stores: list[Store] = []
         for task in kernel.tasks:
             self._add(task)
 
     def nest(self) -> Nest:
-        """The nest for the layouts that the buffers have now."""
-        for store, index in self._stores:
-            store.place.form = linear_sum(index, store.place.detail.strides)
-        return Nest(self._sizes, [store for store, _ in self._stores], self._reduction).joined()
+        return Nest(self._sizes, self._stores, self._reduction)
 
     def _add(self, task: Task) -> None:
         target, index = task.target, _own_index(task.value.shape)
@@ -50,9 +40,8 @@ class NestBuilder:
         if task.piece == 0 and value.kind == "load" and value.detail is buffer:
             return  # the base of an update in place
         combine = target.attrs["combine"] if task.piece and target.primitive == "scatter" else None
-        place = Expr("load", buffer.dtype, detail=buffer)
-        store = Store(place, _cast(value, buffer.dtype), combine)
-        self._stores.append((store, self._place_of(task, index)))
+        place = load(buffer, self._place_of(task, index))
+        self._stores.append(Store(place, cast(value, buffer.dtype), combine))
 
     def _place_of(self, task: Task, index: Index) -> Index:
         target, attrs = task.target, task.target.attrs
@@ -85,14 +74,10 @@ class NestBuilder:
             axes = value.attrs["axes"]
             inner = [new_loop(n) if axis in axes else index[axis] for axis, n in enumerate(x.shape)]
             factors = [self._read(x, inner)]
-            count = np.prod([x.shape[axis] for axis in axes], dtype=object)
-            is_long = isinstance(count, Dim) or count > _LONGEST_SINGLE_SUM
-            if is_long and value.attrs["combine"] == "add" and x.dtype.kind == "f":
-                factors = [_cast(factors[0], np.dtype(np.float64))]
         total = Expr("total", factors[0].dtype)
         loops = list(range(first_loop, len(self._sizes)))
         self._reduction = Reduction(value.attrs.get("combine", "add"), loops, factors, total)
-        return _cast(total, value.dtype)
+        return total
 
     def _read(self, value: Instruction, index: Index) -> Expr:
         if value in self._own:
@@ -101,7 +86,7 @@ class NestBuilder:
         if key not in self._found:
             buffer = self._buffers.get(value)
             self._found[key] = (
-                self._compute(value, index) if buffer is None else _load(buffer, index)
+                self._compute(value, index) if buffer is None else load(buffer, index)
             )
         return self._found[key]
 
@@ -113,16 +98,16 @@ class NestBuilder:
 
     def _clamped(self, indices: Instruction, index: Index, length: Size) -> Linear:
         position = Expr("max", INT64, [self._read(indices, index), Expr("index", INT64)])
-        return {Expr("min", INT64, [position, Expr("index", INT64, form={None: length - 1})]): 1}
+        return {Expr("min", INT64, [position, Expr("index", INT64, index=[{None: length - 1}])]): 1}
 
     def _constant(self, value: Instruction, index: Index) -> Expr:
         return Expr("literal", value.dtype, detail=value.attrs["array"].item())
 
     def _size(self, value: Instruction, index: Index) -> Expr:
-        return Expr("index", INT64, form={None: value.attrs["size"]})
+        return Expr("index", INT64, index=[{None: value.attrs["size"]}])
 
     def _iota(self, value: Instruction, index: Index) -> Expr:
-        return Expr("index", INT64, form=index[0])
+        return Expr("index", INT64, index=index)
 
     def _broadcast(self, value: Instruction, index: Index) -> Expr:
         return self._read(value.operands[0], _broadcast(index, value.operands[0].shape))
@@ -143,8 +128,7 @@ class NestBuilder:
         x = value.operands[0]
         groups = split_axes(x.shape, value.shape)
         if groups is None:
-            flat = _flat(index, value.shape)
-            return Expr("load", x.dtype, detail=self._buffers[x], form=flat)
+            return load(self._buffers[x], _row_major_index(index, value.shape, x.shape))
         parts = [slice(group.start, group.stop) for group in groups]
         return self._read(x, [_flat(index[part], value.shape[part]) for part in parts])
 
@@ -190,9 +174,14 @@ def _flat(index: Index, shape: Shape) -> Linear:
     return linear_sum(index, Buffer(INT64, shape).lay_out().strides)
 
 
-def _load(buffer: Buffer, index: Index) -> Expr:
-    return Expr("load", buffer.dtype, detail=buffer, form=linear_sum(index, buffer.strides))
-
-
-def _cast(expr: Expr, dtype: np.dtype) -> Expr:
-    return expr if expr.dtype == dtype else Expr("cast", dtype, [expr])
+def _row_major_index(index: Index, shape: Shape, source: Shape) -> Index:
+    """The leading axes that both shapes share keep their index, and the last gets all the rest."""
+    given = [pair for pair in zip(index, shape, strict=True) if not is_one(pair[1])]
+    found: list[Linear] = [{} for _ in source]
+    for axis, size in enumerate(source[:-1]):
+        if given and identical([size], [given[0][1]]):
+            found[axis] = given.pop(0)[0]
+        elif not is_one(size):
+            break
+    found[-1] = _flat([form for form, _ in given], tuple(size for _, size in given))
+    return found

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
+
 from tensorlet.ir import Dim, Size
 from tensorlet.ir.primitives import reduction_start
 
 from . import vectors
 from .arithmetic import CONVERSIONS, OPERATIONS
-from .assembler import INT64, POINTER, Function, Reg
+from .assembler import INT64, POINTER, Function, Module, Reg
 from .loops import Buffer, Expr, Nest, Store
 from .schedule import Schedule, transposing_loop
 from .vectors import SCALAR, Lanes
@@ -19,9 +21,16 @@ Copy = dict[int, int]
 Body = Callable[[list[Reg]], list[Reg]]
 # Where a loop starts, at a whole tile, and where it stops.
 Span = tuple[Reg | int, Reg | int]
+# Gives a size, or a buffer's address, in the function that is being written.
+Values = Callable[[Buffer | Size], Reg]
 
-# A deep product is summed in blocks of this many steps, so that its rounding errors stay small.
+# A long sum is taken in blocks of this many steps, so that its rounding errors stay small.
 _BLOCK = 1024
+
+
+class Place(NamedTuple):
+    buffer: Buffer
+    offset: Size = 0
 
 
 class Cursor(NamedTuple):
@@ -32,10 +41,26 @@ class Cursor(NamedTuple):
     last_active: Reg | int  # the lanes in use in the last of them
 
 
-class KernelWriter:
+def call_kernel(
+    module: Module, code: Function, nest: Nest, schedule: Schedule, value: Values
+) -> None:
+    function = module.function()
+    arguments = [
+        value(key) if isinstance(key, Dim) else _address(key, value)
+        for key in _KernelWriter(function, nest, schedule).parameters
+    ]
+    code.call(module.define(function), None, *arguments)
+
+
+def _address(place: Place, value: Values) -> Reg:
+    offset = value(place.offset) if isinstance(place.offset, Dim) else place.offset
+    return value(place.buffer).offset(offset, place.buffer.dtype)
+
+
+class _KernelWriter:
     def __init__(self, code: Function, nest: Nest, schedule: Schedule) -> None:
         # What the caller must pass, in order.
-        self.parameters: dict[Buffer | Dim, Reg] = {}
+        self.parameters: dict[Place | Dim, Reg] = {}
         self._code = code
         self._nest = nest
         self._schedule = schedule
@@ -140,15 +165,17 @@ class KernelWriter:
 
         start = self._code.constant(reduction_start(reduction.combine, dtype), dtype)
         starts = [start.splat(schedule.lanes)] * len(copies)
-        if len(reduction.factors) == 2:
-            totals = self._sum_in_blocks(loops, add_elements, starts)
+        if reduction.combine == "add" and dtype.kind == "f":
+            totals = self._sum_in_blocks(loops, add_elements, starts, reduction.long_dtype)
         else:
             totals = self._run(loops, add_elements, starts)
         for copy, total in zip(copies, totals, strict=True):
             total = vectors.across(total, combine) if is_across else total
-            self._known[self._key(reduction.total, copy)] = total
+            self._known[self._key(reduction.total, copy)] = total.to(dtype)
 
-    def _sum_in_blocks(self, loops: list[int], body: Body, zeros: list[Reg]) -> list[Reg]:
+    def _sum_in_blocks(
+        self, loops: list[int], body: Body, zeros: list[Reg], dtype: np.dtype
+    ) -> list[Reg]:
         """A block is some steps of one loop, with all the steps of the loops inside it."""
         steps = _BLOCK
         for split in reversed(range(len(loops))):
@@ -166,11 +193,12 @@ class KernelWriter:
             stop = OPERATIONS["min"](*map(self._code.constant, (start + block, size)))
             parts = self._run(loops[split:], body, zeros, (start, stop))
             self._known = known
-            return [total + part for total, part in zip(totals, parts, strict=True)]
+            return [total + part.to(dtype) for total, part in zip(totals, parts, strict=True)]
 
-        return self._run(
-            loops[:split], lambda totals: self._code.loop(0, size, block, add_block, totals), zeros
-        )
+        def add_blocks(totals: list[Reg]) -> list[Reg]:
+            return self._code.loop(0, size, block, add_block, totals)
+
+        return self._run(loops[:split], add_blocks, [zero.to(dtype) for zero in zeros])
 
     def _key(self, expr: Expr, copy: Copy) -> tuple[object, ...]:
         return (expr, *(copy[loop] for loop in self._loops[expr]))
@@ -187,7 +215,8 @@ class KernelWriter:
         if expr.kind == "load":
             return self._load(expr, copy)
         if expr.kind == "index":
-            index = self._code.constant(sum(self._offsets(expr, copy)))
+            start = self._size(expr.form.get(None, 0))
+            index = self._code.constant(sum(self._offsets(expr, copy), start))
             if self._schedule.vector_loop in expr.form:
                 return index + vectors.lane_offsets(
                     self._code, self._schedule.lanes, self._stride(expr)
@@ -239,13 +268,11 @@ class KernelWriter:
         return self._size(expr.form.get(self._schedule.vector_loop, 0))
 
     def _offsets(self, expr: Expr, copy: Copy) -> tuple[Reg | int, Reg | int]:
-        """A linear form in the first lane: the part that a tile shares, and the rest."""
+        """A linear form in the first lane, less its constant: what a tile shares, and the rest."""
         shared: Reg | int = 0
         own: Reg | int = 0
         for term, size in expr.form.items():
-            if term is None:
-                own += self._size(size)
-            elif isinstance(term, Expr):
+            if isinstance(term, Expr):
                 shared += self._value(term, copy) * self._size(size)
             elif term in self._nest.sizes:  # the others were joined to one of these
                 shared += self._cursors[term].start * self._size(size)
@@ -254,12 +281,17 @@ class KernelWriter:
 
     def _pointer(self, expr: Expr, copy: Copy) -> Reg:
         shared, own = self._offsets(expr, copy)
-        return self._parameter(expr.detail).offset(shared, expr.dtype).offset(own, expr.dtype)
+        start = expr.form.get(None, 0)
+        if isinstance(start, Dim):
+            base = self._parameter(Place(expr.detail, start))
+        else:
+            base, own = self._parameter(Place(expr.detail)), own + start
+        return base.offset(shared, expr.dtype).offset(own, expr.dtype)
 
     def _size(self, size: Size) -> Reg | int:
         return self._parameter(size) if isinstance(size, Dim) else size
 
-    def _parameter(self, key: Buffer | Dim) -> Reg:
+    def _parameter(self, key: Place | Dim) -> Reg:
         if key not in self.parameters:
             self.parameters[key] = self._code.parameter(INT64 if isinstance(key, Dim) else POINTER)
         return self.parameters[key]

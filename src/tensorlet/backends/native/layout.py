@@ -1,18 +1,22 @@
-"""Gives each stored value its buffer and each kernel its schedule, and plans scratch memory."""
+"""Gives each stored value its buffer and each nest its schedule."""
 
-from collections import defaultdict
+from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from tensorlet.ir import Instruction, Loop, Program, Size, product
-from tensorlet.ir.values import INT64, is_one
+from tensorlet.ir.values import INT64
 
 from .fusion import Fusion, Kernel
 from .indexing import NestBuilder
 from .loops import Buffer, Nest
 from .machine import Machine
+from .regions import Region, find_regions
 from .schedule import Schedule, best_schedule
+from .slots import Slots
 from .tasks import Task, Tasks, is_source
+from .tiling import Tiling
 
 # Later kernels are likelier to suit a row-major buffer, so another layout must be clearly better.
 _TRANSPOSING_PENALTY = 1.2
@@ -24,6 +28,21 @@ class Scheduled(NamedTuple):
     nest: Nest
     schedule: Schedule
 
+    @property
+    def buffers(self) -> list[Buffer]:
+        return self.nest.buffers
+
+
+@dataclass
+class Tiled:
+    """A region. Each part runs `starts`, and then `steps` on each of its tiles."""
+
+    tiling: Tiling
+    starts: list[Scheduled]
+    steps: list[Scheduled]
+    slots: Slots  # of the buffers that hold one tile, which each thread has to itself
+    buffers: list[Buffer]  # the others
+
 
 @dataclass
 class Report:
@@ -31,6 +50,10 @@ class Report:
 
     check: Instruction
     buffer: Buffer
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return [self.buffer]
 
 
 @dataclass
@@ -43,6 +66,13 @@ class Repeat:
     stacks: list[Buffer]
     outside: list[Buffer]
     emitted: list[Buffer]
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return list(dict.fromkeys([*self.carried, *self.stacks, *self.outside, *self.emitted]))
+
+
+Step = Scheduled | Tiled | Report | Repeat
 
 
 def constants(program: Program) -> list[Instruction]:
@@ -64,36 +94,29 @@ class Layout:
         self.bound = [self._new_buffer(x) for x in (*program.states, *constants(program))]
         self.results = [self._new_buffer(x) for x in tasks.results]
         self._buffers.update({x: self._buffers[state] for x, state in fusion.homes.items()})
-        self.steps: list[Scheduled | Report | Repeat] = []
+        steps: list[Nest | Report | Repeat] = []
         for state in fusion.moved_aside:
-            self._move_aside(state)
+            steps += self._move_aside(state)
         self._add_scratch([step for step in fusion.steps if isinstance(step, Kernel)])
         for step in fusion.steps:
             if isinstance(step, Kernel):
-                self._schedule(step)
+                steps += self._nests(step)
             elif step.instruction.primitive == "check":
-                self.steps.append(Report(step.instruction, self._buffers[step.instruction]))
+                steps.append(Report(step.instruction, self._buffers[step.instruction]))
             else:
-                self.steps.append(self._repeat(step.instruction))
-        # The size in bytes of each part of the scratch memory, and the part that each buffer is in.
-        self.slot_sizes: list[Size] = []
-        self.slots: dict[Buffer, int] = {}
-        self._assign_slots()
+                steps.append(self._repeat(step.instruction))
+        # The steps of all loop nests.
+        self.work = sum(map(_work_of, steps))
+        outside = {*self.arguments, *self.bound, *self.results}
+        self.steps = self._scheduled(steps, outside)
+        self.slots = Slots([step.buffers for step in self.steps], outside)
 
     def with_inner(self) -> list["Layout"]:
         bodies = [step.body for step in self.steps if isinstance(step, Repeat)]
         return [self, *(inner for body in bodies for inner in body.with_inner())]
 
-    def work(self) -> Size:
-        """The steps of all loop nests."""
-        total: Size = 0
-        for step in self.steps:
-            if isinstance(step, Scheduled):
-                total += product(list(step.nest.sizes.values()))
-            elif isinstance(step, Repeat):
-                trips = _OPEN_TRIPS if step.loop.trips is None else step.loop.trips
-                total += (step.body.work() + _WORK_PER_TRIP) * trips
-        return total
+    def regions(self) -> list[Tiled]:
+        return [x for layout in self.with_inner() for x in layout.steps if isinstance(x, Tiled)]
 
     def _repeat(self, instruction: Instruction) -> Repeat:
         loop, buffers = instruction.attrs["loop"], [self._buffers[x] for x in instruction.operands]
@@ -111,11 +134,12 @@ class Layout:
         self._buffers[value] = buffer.lay_out() if is_row_major else buffer
         return buffer
 
-    def _move_aside(self, state: Instruction) -> None:
+    def _move_aside(self, state: Instruction) -> list[Nest]:
         copy = Instruction("copy", [state], state.dtype, state.shape, {}, None)
         buffer, task = self._new_buffer(copy), Task(copy)
-        self._schedule(Kernel(task.shape, [task]))
+        nests = self._nests(Kernel(task.shape, [task]))
         self._buffers[state] = buffer
+        return nests
 
     def _add_scratch(self, kernels: list[Kernel]) -> None:
         """A value that is read only in the kernel that makes it stays in registers."""
@@ -128,54 +152,66 @@ class Layout:
             if value not in self._buffers and (value in shared or is_row_major):
                 self._new_buffer(value, is_row_major)
 
-    def _schedule(self, kernel: Kernel) -> None:
-        """Tries each axis as the innermost one of the buffers whose layout is open."""
+    def _nests(self, kernel: Kernel) -> list[Nest]:
+        """The kernel's nest, unless it stores nothing."""
         made = [self._buffers[x.target] for x in kernel.tasks if x.target in self._buffers]
-        free = [buffer for buffer in made if not buffer.strides]
-        for buffer in free:
-            buffer.lay_out()
+        if 0 in kernel.shape:
+            for buffer in made:
+                buffer.lay_out()
         if not made or 0 in kernel.shape:
-            return
-        builder = NestBuilder(kernel, self._buffers)
+            return []
+        nest = NestBuilder(kernel, self._buffers).nest()
+        return [nest] if nest.stores else []
 
-        def attempt(loop: int) -> Scheduled:
-            for buffer in free:
-                axes = [axis for axis, size in enumerate(buffer.shape) if not is_one(size)]
-                buffer.lay_out(axes[loop] if axes else -1)
-            nest = builder.nest()
-            return Scheduled(nest, best_schedule(nest, self._machine))
+    def _scheduled(self, steps: list[Nest | Report | Repeat], outside: set[Buffer]) -> list[Step]:
+        grouped: list[Nest | Region | Report | Repeat] = []
+        for are_nests, run in groupby(steps, lambda step: isinstance(step, Nest)):
+            members: list[Any] = list(run)
+            grouped += find_regions(members) if are_nests else members
+        users = Counter(buffer for step in grouped for buffer in step.buffers)
+        users.update(outside)
+        result: list[Step] = []
+        for step in grouped:
+            if isinstance(step, Region):
+                tiling = Tiling(step, {x for x in step.buffers if users[x] == 1})
+                result += [self._tiled(tiling), *map(self._schedule, tiling.after)]
+            else:
+                result.append(self._schedule(step) if isinstance(step, Nest) else step)
+        return result
 
-        others = range(len(kernel.shape) - 1 if free else 0)
+    def _tiled(self, tiling: Tiling) -> Tiled:
+        steps = list(map(self._schedule, tiling.nests))
+        used = [step.buffers for step in steps]
+        shared = list(dict.fromkeys(x for xs in used for x in xs if x not in tiling.local))
+        return Tiled(
+            tiling,
+            list(map(self._schedule, tiling.starts)),
+            steps,
+            Slots(used, set(shared)),
+            shared,
+        )
+
+    def _schedule(self, nest: Nest) -> Scheduled:
+        """Tries each loop as the innermost one of the buffers whose layout is open."""
+        free = [store.place for store in nest.stores if not store.place.detail.strides]
+
+        def attempt(loop: int | None) -> Scheduled:
+            for place in free:
+                axes = (axis for axis, form in enumerate(place.index) if loop in form)
+                place.detail.lay_out(-1 if loop is None else next(axes))
+            addressed = nest.addressed()
+            return Scheduled(addressed, best_schedule(addressed, self._machine))
+
+        others = nest.parallel[:-1] if free else []
         costs = {loop: attempt(loop).schedule.cost * _TRANSPOSING_PENALTY for loop in others}
-        best = attempt(-1)
+        best = attempt(None)
         if costs and min(costs.values()) < best.schedule.cost:
             best = attempt(min(costs, key=costs.__getitem__))
-        if best.nest.stores:
-            self.steps.append(best)
-
-    def _assign_slots(self) -> None:
-        """A buffer takes the place of a dead one of its size."""
-        used = [_buffers_of(step) for step in self.steps]
-        last_use = {buffer: i for i, buffers in enumerate(used) for buffer in buffers}
-        outside = {*self.arguments, *self.bound, *self.results}
-        vacant: dict[Size, list[int]] = defaultdict(list)
-        for i, buffers in enumerate(used):
-            scratch = [buffer for buffer in buffers if buffer not in outside]
-            for buffer in scratch:
-                size = product(buffer.shape) * buffer.dtype.itemsize
-                if buffer not in self.slots and vacant[size]:
-                    self.slots[buffer] = vacant[size].pop()
-                elif buffer not in self.slots:
-                    self.slots[buffer] = len(self.slot_sizes)
-                    self.slot_sizes.append(size)
-            for buffer in scratch:
-                if last_use[buffer] == i:
-                    vacant[self.slot_sizes[self.slots[buffer]]].append(self.slots[buffer])
+        return best
 
 
-def _buffers_of(step: Scheduled | Report | Repeat) -> list[Buffer]:
+def _work_of(step: Nest | Report | Repeat) -> Size:
     if isinstance(step, Repeat):
-        return list(dict.fromkeys([*step.carried, *step.stacks, *step.outside, *step.emitted]))
-    if isinstance(step, Report):
-        return [step.buffer]
-    return list(dict.fromkeys(x.detail for x in step.nest.expressions if x.kind == "load"))
+        trips = _OPEN_TRIPS if step.loop.trips is None else step.loop.trips
+        return (step.body.work + _WORK_PER_TRIP) * trips
+    return product(list(step.sizes.values())) if isinstance(step, Nest) else 0

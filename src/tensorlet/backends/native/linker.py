@@ -9,7 +9,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from .. import settings
-from . import python_api
+from . import python_api, threads
 from .assembler import Module
 from .machine import Machine, host
 
@@ -52,12 +52,14 @@ def link(text: str, machine: Machine) -> Any:
     """The loaded code, in which `["entry"]` is an address. It is unloaded when it is dropped."""
     with _lock:
         jit, support = _support()
-        return _load(jit, text, machine, "entry", support.name)
+        return _load(jit, text, machine, ["entry"], support.name)
 
 
-def _load(jit: Any, text: str, machine: Machine, export: str, support: str | None) -> Any:
+def _load(jit: Any, text: str, machine: Machine, exports: list[str], support: str | None) -> Any:
     library = llvm.JITLibraryBuilder().add_object_img(object_code(text, machine))
-    library.add_current_process().export_symbol(export)
+    library.add_current_process()
+    for name in exports:
+        library.export_symbol(name)
     if support:
         library.add_jit_library(support)
     else:
@@ -73,4 +75,7 @@ def _support() -> tuple[Any, Any]:
     jit = llvm.create_lljit_compiler(suppress_errors=True)
     module = Module()
     python_api.define_as_array(module)
-    return jit, _load(jit, module.text(), host(), "as_array", None)
+    threads.define_pool(module, host())
+    support = _load(jit, module.text(), host(), ["as_array", "run_parts", "pool"], None)
+    threads.reset_after_fork(support["pool"])
+    return jit, support

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tensorlet.ir import Shape, Size, product
+from tensorlet.ir import Shape, Size, dims, product
 
 
 @dataclass(eq=False)
@@ -17,6 +17,10 @@ class Buffer:
     dtype: np.dtype
     shape: Shape
     strides: Sequence[Size] = ()  # in elements; empty until a layout is chosen
+
+    @property
+    def bytes(self) -> Size:
+        return product(self.shape) * self.dtype.itemsize
 
     def lay_out(self, innermost: int = -1) -> Buffer:
         """Row-major, apart from one axis that is moved inside the others."""
@@ -32,6 +36,7 @@ class Buffer:
 
 # A sum, as the factor of each term: a loop's number, a computed integer, or None for 1.
 Linear = dict["int | Expr | None", Size]
+Index = Sequence[Linear]
 
 
 def linear_sum(forms: Sequence[Linear], factors: Sequence[Size], offset: Size = 0) -> Linear:
@@ -47,18 +52,28 @@ class Expr:
     """One element's worth of computation.
 
     `kind` is an elementwise primitive, or "literal" (`detail` is the number), "index" (the value of
-    `form`), "load" (from the buffer `detail` at `form`) or "total" (the nest's reduction).
+    its one `index`), "load" (from the buffer `detail` at `index`) or "total" (of the reduction).
     """
 
     kind: str
     dtype: np.dtype
     operands: Sequence[Expr] = ()
     detail: Any = None
-    form: Linear = field(default_factory=dict)
+    index: Index = ()
+    form: Linear = field(default_factory=dict)  # the index as one sum, once layouts are chosen
 
-    @property
+    @cached_property
     def inputs(self) -> list[Expr]:
-        return [*self.operands, *(term for term in self.form if isinstance(term, Expr))]
+        terms = [term for form in self.index for term in form if isinstance(term, Expr)]
+        return [*self.operands, *terms]
+
+
+def load(buffer: Buffer, index: Index) -> Expr:
+    return Expr("load", buffer.dtype, detail=buffer, index=index)
+
+
+def cast(expr: Expr, dtype: np.dtype) -> Expr:
+    return expr if expr.dtype == dtype else Expr("cast", dtype, [expr])
 
 
 @dataclass(eq=False)
@@ -77,12 +92,23 @@ class Reduction:
     factors: list[Expr]  # the one value to combine, or two to multiply and add
     total: Expr
 
+    @property
+    def is_product(self) -> bool:
+        return len(self.factors) == 2
 
-@dataclass
+    @property
+    def long_dtype(self) -> np.dtype:
+        """That of a total over many parts. A sum in single precision would stop growing."""
+        is_sum = self.combine == "add" and not self.is_product and self.total.dtype.kind == "f"
+        return np.dtype(np.float64) if is_sum else self.total.dtype
+
+
+@dataclass(eq=False)
 class Nest:
     sizes: dict[int, Size]  # of each loop, outermost first
     stores: list[Store]
     reduction: Reduction | None = None
+    strip: int | None = None  # if it fills a product's panel, the loop over the columns
 
     @cached_property
     def reduced(self) -> list[int]:
@@ -108,9 +134,41 @@ class Nest:
         """Everything, inputs first, with the places of the stores."""
         return [*dict.fromkeys([*self.inner, *self.outer]), *(s.place for s in self.stores)]
 
-    def joined(self) -> Nest:
-        """The same nest, with one loop for any two that every address walks as one."""
-        forms = [expr.form for expr in self.expressions]
+    @cached_property
+    def accesses(self) -> list[Expr]:
+        """The loads, and the places of the stores."""
+        return [expr for expr in self.expressions if expr.kind == "load"]
+
+    @cached_property
+    def buffers(self) -> list[Buffer]:
+        return list(dict.fromkeys(expr.detail for expr in self.accesses))
+
+    def count(self, loops: Iterable[int]) -> int:
+        """How many steps these loops typically make together."""
+        return dims.typical(product([self.sizes[loop] for loop in loops]))
+
+    def rewritten(self, change: Callable[[Expr, Expr], Expr]) -> Nest:
+        """A copy, with `change(expr, its copy)` for each expression."""
+        new: dict[Any, Any] = {}
+        for expr in self.expressions:
+            operands = [new[x] for x in expr.operands]
+            index = [{new.get(term, term): n for term, n in form.items()} for form in expr.index]
+            new[expr] = change(expr, replace(expr, operands=operands, index=index))
+        stores = [Store(new[x.place], new[x.value], x.combine) for x in self.stores]
+        reduction = self.reduction and replace(
+            self.reduction,
+            factors=[new[x] for x in self.reduction.factors],
+            total=new[self.reduction.total],
+        )
+        return Nest(self.sizes, stores, reduction)
+
+    def addressed(self) -> Nest:
+        """For the layouts that the buffers have now, with one loop for any two that walk as one."""
+        for expr in self.expressions:
+            if expr.index:
+                strides = expr.detail.strides if expr.kind == "load" else [1]
+                expr.form = linear_sum(expr.index, strides)
+        forms = [expr.form for expr in self.expressions if expr.form]
         sizes = dict(self.sizes)
         for outer in self.sizes:
             for inner in sizes:
@@ -127,9 +185,8 @@ class Nest:
         """The loops along which each expression changes."""
         found: dict[Expr, frozenset[int]] = {}
         for expr in self.expressions:
-            own = (
-                self.parallel if expr.kind == "total" else [x for x in self.sizes if x in expr.form]
-            )
+            own = [x for form in expr.index for x in form if x in self.sizes]
+            own += self.parallel if expr.kind == "total" else []
             found[expr] = frozenset(own).union(*(found[x] for x in expr.inputs))
         return found
 

@@ -9,6 +9,9 @@ import llvmlite.binding as llvm
 
 from .assembler import INT32, INT64, Function
 
+# What a kernel may keep in use, for it to stay in one core's second-level cache.
+CACHED_BYTES = 400_000
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -32,6 +35,13 @@ class Machine:
     @property
     def vector_registers(self) -> int:
         return 32 if self.is_arm or self.vector_bytes == 64 else 16
+
+    def pause(self, code: Function) -> None:
+        """Idles for some tens of cycles."""
+        if self.is_arm:
+            code.call("llvm.aarch64.isb", None, code.constant(15, INT32))
+        else:
+            code.call("llvm.x86.sse2.pause", None)
 
     @contextmanager
     def flushing_denormals(self, code: Function) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """What generated code needs to know of CPython and NumPy: functions, and where fields lie."""
 
 import ctypes
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,10 @@ _PYTHON_FUNCTIONS = (
     "PyMem_RawMalloc",
     "PyObject_CallNoArgs",
     "PyObject_CallOneArg",
+    "PyThread_acquire_lock",
+    "PyThread_allocate_lock",
+    "PyThread_release_lock",
+    "PyThread_start_new_thread",
     "Py_DecRef",
     "Py_IncRef",
 )
@@ -48,6 +53,11 @@ def addresses() -> dict[str, int]:
     found = {name: table[position] for name, position in _NUMPY_NAMES.items()}
     for name in _PYTHON_FUNCTIONS:
         found[name] = ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value
+    if sys.platform == "win32":
+        give_way = ctypes.windll.kernel32.SwitchToThread
+    else:
+        give_way = ctypes.CDLL(None).sched_yield
+    found["give_way"] = ctypes.cast(give_way, ctypes.c_void_p).value
     return found
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
-from tensorlet.ir import Dim, Size
+from tensorlet.ir import Dim
+from tensorlet.ir.dims import typical
 
 from .loops import Expr, Nest
 from .machine import Machine
@@ -17,11 +18,11 @@ WIDEST_SHUFFLE = 4
 # Costs are in units of one simple vector instruction.
 _COSTS = {"div": 16, "sqrt": 20, "exp": 18, "expm1": 18, "log": 30, "log1p": 45, "tanh": 35}
 _COSTS_PER_LANE = {"sin": 40, "cos": 40, "pow": 50, "rem": 30, "floor_div": 20}
+_ACCESS = 4  # with its share of cache misses
 _ADD_LATENCY = 8
 _LOOP_OVERHEAD = 2
 # What one more copy of an instruction must save in each run to be worth compiling.
 _COMPILING = 2.0
-_TYPICAL_SIZE = 100
 
 # The cost of the expressions that change along each set of loops.
 Weights = Counter[frozenset[int]]
@@ -48,6 +49,22 @@ def best_schedule(nest: Nest, machine: Machine) -> Schedule:
     return min(candidates, key=lambda schedule: schedule.cost)
 
 
+def effort(nest: Nest) -> int:
+    """A rough cost before there is a schedule, in multiply-adds."""
+
+    def of(expressions: list[Expr]) -> int:
+        return sum(
+            _ACCESS
+            if x.kind == "load"
+            else 8 * _COSTS_PER_LANE.get(x.kind, 0) or _COSTS.get(x.kind, 1)
+            for x in expressions
+        )
+
+    is_product = nest.reduction and nest.reduction.is_product
+    inner = nest.count(nest.reduced) * (1 if is_product else of(nest.inner))
+    return nest.count(nest.parallel) * (inner + of(nest.outer) + _ACCESS * len(nest.stores))
+
+
 def transposing_loop(load: Expr, schedule: Schedule) -> int | None:
     """The unrolled loop along which a strided load is contiguous, so that tiles can be turned."""
     loop = schedule.turned_loop
@@ -61,7 +78,7 @@ def _vector_schedules(nest: Nest, model: "_CostModel", machine: Machine) -> Iter
         if loop in nest.parallel and not model.can_store_along(loop):
             continue
         lanes = min(
-            machine.vector_bytes // itemsize, 1 << (_size(nest.sizes[loop]) - 1).bit_length()
+            machine.vector_bytes // itemsize, 1 << (typical(nest.sizes[loop]) - 1).bit_length()
         )
         others = [other for other in nest.parallel if other != loop]
         if nest.reduction:
@@ -79,10 +96,6 @@ def _tiles(tiled: list[int], machine: Machine) -> Iterator[dict[int, int]]:
         # Besides the totals, one row of the right operand and one element of the left are held.
         if math.prod(counts) + sum(counts[:1]) + 1 <= machine.vector_registers:
             yield dict(zip(tiled, counts, strict=True))
-
-
-def _size(size: Size) -> int:
-    return _TYPICAL_SIZE if isinstance(size, Dim) else size
 
 
 def _tile_cost(weights: Weights, tile: dict[int, int]) -> int:
@@ -112,7 +125,9 @@ class _CostModel:
 
     def cost(self, schedule: Schedule) -> float:
         nest = self._nest
-        steps = {loop: -(-_size(size) // schedule.width(loop)) for loop, size in nest.sizes.items()}
+        steps = {
+            loop: -(-typical(size) // schedule.width(loop)) for loop, size in nest.sizes.items()
+        }
         depth = math.prod(steps[loop] for loop in nest.reduced)
         repeats = math.prod(steps[loop] for loop in nest.parallel if loop not in schedule.unroll)
         across = 2 * math.log2(schedule.lanes) * (schedule.vector_loop in nest.reduced)

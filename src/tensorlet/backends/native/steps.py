@@ -1,13 +1,14 @@
 """Writes the calls of a program's kernels, with the checks and loops between them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from tensorlet.ir import Instruction, Size, product
 
 from .assembler import BOOL, INT32, INT64, POINTER, Function, Module, Reg
-from .kernels import KernelWriter
-from .layout import Layout, Repeat, Report
+from .kernels import Values, call_kernel
+from .layout import Layout, Repeat, Report, Tiled
 from .loops import Buffer
+from .parts import Team, call_region
 
 # A loop looks for Ctrl-C after this many steps of its nests: a few hundredths of a second at most.
 _WORK_BETWEEN_LOOKS = 20_000_000
@@ -21,14 +22,16 @@ class StepWriter:
         code: Function,
         checks: Sequence[Instruction],
         pointers: dict[Buffer, Reg],
-        value: Callable[[Buffer | Size], Reg],
+        value: Values,
+        team: Team,
     ) -> None:
-        """`value` gives a size, or a buffer's address. It takes those of bodies from `pointers`."""
+        """`value` takes the addresses of bodies' buffers from `pointers`."""
         self._module = module
         self._code = code
         self._numbers = {check: number for number, check in enumerate(checks)}
         self._pointers = pointers
         self._value = value
+        self._team = team
         self._report, self._interrupted = code.local(POINTER), code.local(BOOL)
         self._unwatched = code.local(INT64)
         self._done = code.label()
@@ -51,10 +54,10 @@ class StepWriter:
                 self._check(step)
             elif isinstance(step, Repeat):
                 self._repeat(step)
+            elif isinstance(step, Tiled):
+                call_region(self._module, self._code, step, self._value, self._team)
             else:
-                function = self._module.function()
-                parameters = KernelWriter(function, *step).parameters
-                self._code.call(self._module.define(function), None, *map(self._value, parameters))
+                call_kernel(self._module, self._code, *step, self._value)
 
     def _check(self, step: Report) -> None:
         code, pointer = self._code, self._value(step.buffer)
@@ -89,7 +92,7 @@ class StepWriter:
                 offset = index * self._value(product(row.shape))
                 self._pointers[row] = self._value(stack).offset(offset, row.dtype)
             self._steps(body)
-            self._look_for_signals(body.work() + _WORK_PER_TRIP)
+            self._look_for_signals(body.work + _WORK_PER_TRIP)
             return nothing
 
         code.loop(0, trips, 1, trip, [])

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tensorlet.ir import Dim, Instruction, Program, Shape, Size, product
+from tensorlet.ir import Instruction, Program, Shape, Size, dims, product
 from tensorlet.ir.primitives import ELEMENTWISE, SOURCES, VIEWS
 from tensorlet.ir.values import identical, is_one, without_ones
+
+from .machine import CACHED_BYTES
 
 REDUCTIONS = ("reduce", "matmul")
 # These are built from several pieces, one task each. A check's pieces are its report.
@@ -16,6 +18,7 @@ ASSEMBLED = ("concat", "update", "scatter", "check")
 # Bounds the recursion in later stages.
 _DEEPEST_EXPRESSION = 100
 # A transposed right operand is copied first, if the product has this many rows and columns.
+# One that outgrows the cache is copied strip by strip instead, in `products`.
 _WORTH_PACKING = 8
 
 
@@ -194,6 +197,7 @@ def _is_worth_packing(matmul: Instruction) -> bool:
     a, b = matmul.operands
     split = a.rank - matmul.attrs["depth"]
     sizes = product(matmul.shape[matmul.attrs["batch"] : split]), product(matmul.shape[split:])
-    return b.primitive == "transpose" and all(
-        isinstance(size, Dim) or size >= _WORTH_PACKING for size in sizes
+    is_cached = dims.typical(b.size) * b.dtype.itemsize <= CACHED_BYTES
+    return (
+        is_cached and b.primitive == "transpose" and min(map(dims.typical, sizes)) >= _WORTH_PACKING
     )

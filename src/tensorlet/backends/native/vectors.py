@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .assembler import BOOL, INT32, INT64, Function, Reg, suffix
+from .assembler import BOOL, BYTE, INT32, INT64, Function, Reg, suffix
 from .schedule import WIDEST_SHUFFLE
-
-_BYTE = np.dtype(np.uint8)
 
 
 class Lanes(NamedTuple):
@@ -33,7 +31,7 @@ SCALAR = Lanes(1, 1)
 def load(pointer: Reg, dtype: np.dtype, lanes: Lanes, stride: Reg | int = 1) -> Reg:
     """`pointer` is that of the first lane, or a vector with one for each."""
     if dtype == BOOL:
-        return load(pointer, _BYTE, lanes, stride).to(BOOL)
+        return load(pointer, BYTE, lanes, stride).to(BOOL)
     code = pointer.code
     if pointer.lanes == 1 and isinstance(stride, int) and 1 < stride <= WIDEST_SHUFFLE:
         span = Lanes(lanes.width << (stride - 1).bit_length(), (lanes.active - 1) * stride + 1)
@@ -48,7 +46,7 @@ def load(pointer: Reg, dtype: np.dtype, lanes: Lanes, stride: Reg | int = 1) -> 
 
 
 def store(pointer: Reg, value: Reg, lanes: Lanes, stride: Reg | int = 1) -> None:
-    value = (value.to(_BYTE) if value.dtype == BOOL else value).splat(lanes.width)
+    value = (value.to(BYTE) if value.dtype == BOOL else value).splat(lanes.width)
     pointer = _lane_pointers(pointer, value.dtype, lanes, stride)
     if pointer.lanes == 1 and lanes.is_full:
         pointer.store(value)
