@@ -11,23 +11,20 @@ from types import ModuleType
 
 import numpy as np
 
-from tensorlet.ir import Instruction, Program, Size, dims
+from tensorlet.ir import Program, Size, dims
 from tensorlet.ir.primitives import VIEWS
 
 _INTERPRETING_INSTRUCTION = 400_000
 _INTERPRETING_ELEMENT = 200
+# A BLAS multiplies as fast as we do, but can only take a convolution's windows once they are copied.
 _COPYING_ELEMENT = 20
-# A BLAS has every core for a large product, and blocks for the cache when an operand outgrows it.
-_LOSS_PER_MULTIPLY_ADD = 1
-_LOSS_OUT_OF_CACHE = 4
-_CACHED_ELEMENTS = 2**18
 # About half of the true cost, since a program that has come this far will most likely go on.
 _COMPILING_PROGRAM = 3000 * _INTERPRETING_INSTRUCTION
 _COMPILING_INSTRUCTION = 125 * _INTERPRETING_INSTRUCTION
 # A loop without a limit may run for any time, so it counts as long enough to be compiled at once.
 _OPEN_TRIPS = 10_000
 
-# Asks for native code from the first run on, wherever that is the faster.
+# Asks for native code from the first run on.
 EAGER = "eager"
 
 
@@ -49,7 +46,7 @@ class WorkMeter:
 
     def has_paid_off(self, arguments: Sequence[np.ndarray]) -> bool:
         """Counts one more run."""
-        self._unpaid -= max(0, dims.evaluate(self._gain, lambda symbol: symbol.read(arguments)))
+        self._unpaid -= dims.evaluate(self._gain, lambda symbol: symbol.read(arguments))
         return self._unpaid < 0
 
 
@@ -58,23 +55,14 @@ def _gain(program: Program) -> Size:
     gain: Size = _INTERPRETING_INSTRUCTION * count
     for instruction in program.instructions:
         if instruction.primitive == "matmul":
-            gain += _gain_in_product(instruction)
+            is_windowed = instruction.attrs["depth"] > 1
+            gain += _COPYING_ELEMENT * instruction.operands[0].size * is_windowed
         elif instruction.primitive == "loop":
             loop = instruction.attrs["loop"]
             gain += _gain(loop.body) * (_OPEN_TRIPS if loop.trips is None else loop.trips)
         elif instruction.primitive not in VIEWS:
             gain += _INTERPRETING_ELEMENT * instruction.size
     return gain
-
-
-def _gain_in_product(matmul: Instruction) -> Size:
-    a, b = matmul.operands
-    if matmul.attrs["depth"] > 1:
-        # A BLAS can only take a convolution's windows once they are copied.
-        return _COPYING_ELEMENT * a.size
-    matrix = b.shape[matmul.attrs["batch"] :]
-    fits = dims.example(dims.product(matrix)) <= _CACHED_ELEMENTS
-    return -(_LOSS_PER_MULTIPLY_ADD if fits else _LOSS_OUT_OF_CACHE) * matmul.size * matrix[0]
 
 
 @cache

@@ -48,6 +48,8 @@ class Operation:
     is_portable: ClassVar[bool] = False
     # Whether `gradient` takes an IndexedSlices as it is.
     takes_sparse_gradient: ClassVar[bool] = False
+    # So many of the first inputs may gain a leading axis, along which the op then works row by row.
+    stackable_inputs: ClassVar[int] = 0
 
     def __init_subclass__(cls, own: bool = False) -> None:
         """`own` marks a public class that is no type of TensorFlow's, and so is never in a file."""

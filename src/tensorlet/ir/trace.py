@@ -129,18 +129,31 @@ def _is_static(attr: Any) -> bool:
     return all(map(_is_static, attr)) if isinstance(attr, tuple) else not isinstance(attr, Dim)
 
 
+def _is_constant(value: Instruction) -> bool:
+    if value.primitive != "broadcast":
+        return value.primitive == "constant"
+    is_small = _is_static(value.shape) and value.size <= _MOST_FOLDED
+    return is_small and _is_constant(value.operands[0])
+
+
+def _array_of(value: Instruction) -> np.ndarray:
+    if value.primitive == "constant":
+        return value.attrs["array"]
+    return np.broadcast_to(_array_of(value.operands[0]), dims.examples(value.shape)).copy()
+
+
 def _folded(instruction: Instruction) -> Instruction:
     primitive, attrs = instruction.primitive, instruction.attrs
     shape: Shape = instruction.shape
     if (
         primitive not in MEANINGS
         or primitive in ("constant", "broadcast")
-        or any(operand.primitive != "constant" for operand in instruction.operands)
+        or not all(map(_is_constant, instruction.operands))
         or not _is_static((shape, *attrs.values()))
         or math.prod(dims.examples(shape)) > _MOST_FOLDED
     ):
         return instruction
-    operands = [operand.attrs["array"] for operand in instruction.operands]
+    operands = list(map(_array_of, instruction.operands))
     array = compute(primitive, operands, instruction.dtype, **attrs)
     return type(instruction)(
         "constant", (), instruction.dtype, shape, {"array": array}, instruction.origin

@@ -251,6 +251,7 @@ class _Comparison(Binary):
 
 
 class Equal(_Comparison):
+    stackable_inputs = 2
     allowed = {"T": (*_ADDABLE, dtypes.string, dtypes.bool)}
     attributes = {"incompatible_shape_error": OneOf(True)}
 

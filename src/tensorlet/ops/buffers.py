@@ -75,6 +75,17 @@ class Buffer:
             self._submit(self._takes, request)
         return request.elements
 
+    def take_ready(self, most: int) -> list[Element]:
+        """As many as can be had without waiting, and without passing another request."""
+        request = _Request(self._take_some, [], most)
+        with self._lock:
+            while (
+                request.count and self.size > self._reserve and not (self._takes or self.is_closed)
+            ):
+                self._take_some(request)
+                self._advance()
+        return request.elements
+
     def close_after_puts(self) -> None:
         self._submit(self._puts, _Request(self._mark_closed, []))
 

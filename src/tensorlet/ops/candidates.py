@@ -1,6 +1,7 @@
 """Samplers of classes, for losses that look at only a few of them."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from . import philox
 from .random import generator_of, seed_attrs
 
 _BLOCKS_PER_SAMPLE = 512
+_BLOCKS_AT_ONCE = 4096
 
 
 class Candidates(NamedTuple):
@@ -40,13 +42,28 @@ class _Sampler(HostOp):
         rows, count = shapes.with_rank(self.inputs[0].static_shape, 2)[0], self.attrs["num_sampled"]
         return [(count,), (rows, self.attrs["num_true"]), (count,)]
 
-    def _draws(self, generator: philox.Generator) -> Iterator[int]:
-        count = self.attrs["num_sampled"]
-        position = generator.reserve(count * _BLOCKS_PER_SAMPLE)
+    def _classes_at(self, generator: philox.Generator, starts: np.ndarray) -> list[list[int]]:
+        """For each start, the classes that `num_sampled` blocks from there on give."""
+        offsets = np.arange(self.attrs["num_sampled"], dtype=np.uint64)
+        words = generator.blocks_at(starts[:, None] + offsets).reshape(len(starts), -1)
+        return self.classes([words[:, ::2], words[:, 1::2]]).tolist()
+
+    def _draws(self, resources: Resources) -> Iterator[int]:
+        """Many runs' first draws are made together, since few cost as much as many."""
+        generator, count = generator_of(self, resources), self.attrs["num_sampled"]
+        ready: deque[tuple[int, list[int]]] = resources.lookup((self, "draws"), deque)
+        try:
+            position, classes = ready.popleft()
+        except IndexError:
+            runs, stride = -(-_BLOCKS_AT_ONCE // count), count * _BLOCKS_PER_SAMPLE
+            starts = np.arange(runs, dtype=np.uint64) * stride + generator.reserve(runs * stride)
+            drawn = zip(starts.tolist(), self._classes_at(generator, starts), strict=True)
+            (position, classes), *later = drawn
+            ready += later
         while True:
-            words = generator.words_at(position, 4 * count)
-            yield from self.classes([words[::2], words[1::2]]).tolist()
+            yield from classes
             position += count
+            (classes,) = self._classes_at(generator, np.array([position], np.uint64))
 
     def compute(self, resources: Resources, true_classes: np.ndarray) -> list[Any]:
         count, is_unique = self.attrs["num_sampled"], self.attrs["unique"]
@@ -56,17 +73,15 @@ class _Sampler(HostOp):
                 f"Cannot draw {count} distinct classes out of {self.attrs['range_max']}"
             )
         found: dict[int, int] = {}
-        for tries, drawn in enumerate(self._draws(generator_of(self, resources)), 1):
+        for tries, drawn in enumerate(self._draws(resources), 1):
             found[drawn if is_unique else tries] = drawn
             if len(found) == count:
                 break
         sampled = np.array(list(found.values()))
         with np.errstate(all="ignore"):
-            chances = [self.probabilities(x).astype(np.float32) for x in (true_classes, sampled)]
-            counts = [
-                p * count if tries == count else -np.expm1(tries * np.log1p(-p)) for p in chances
-            ]
-        return [sampled, *counts]
+            p = self.probabilities(np.concatenate([sampled, true_classes], None)).astype(np.float32)
+            counts = p * count if tries == count else -np.expm1(tries * np.log1p(-p))
+        return [sampled, counts[count:].reshape(true_classes.shape), counts[:count]]
 
     @classmethod
     def of(

@@ -256,9 +256,14 @@ class Unique(HostOp):
     def compute(self, resources: Resources, x: np.ndarray) -> list[Any]:
         if x.ndim != 1:
             raise ValueError(f"Expected a vector, but got shape {list(x.shape)}")
-        numbers: dict[Any, int] = {}
-        positions = [numbers.setdefault(item, len(numbers)) for item in x.tolist()]
-        return [list(numbers), positions]
+        # As np.unique, but in order of appearance, and without its slow stable sort.
+        order = x.argsort()
+        ordered, starts_run = x[order], np.ones(len(x), bool)
+        np.not_equal(ordered[1:], ordered[:-1], out=starts_run[1:])
+        firsts = np.minimum.reduceat(order, starts_run.nonzero()[0])
+        is_first, first_of = np.zeros(len(x), bool), np.empty_like(order)
+        is_first[firsts], first_of[order] = True, firsts[starts_run.cumsum() - 1]
+        return [x[is_first], is_first.cumsum()[first_of] - 1]
 
 
 class UniqueOutputs(NamedTuple):

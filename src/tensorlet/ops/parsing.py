@@ -22,29 +22,33 @@ from . import readers
 __all__ = ["decode_csv", "decode_raw", "string_to_number"]
 
 # Python's own `float` and `int` also take "1_0" and "infinity", and `int` takes "+1".
-_DECIMAL = re.compile(rb"\s*[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|nan)\s*", re.IGNORECASE)
+_UNDERSCORE, _PLUS = b"_+"
 _HEXADECIMAL = re.compile(rb"\s*[+-]?0x[0-9a-f]+\s*", re.IGNORECASE)
-_INTEGER = re.compile(rb"\s*-?\d+\s*")
 _LONGEST_FLOAT = 31
 
 
 def _parse_float(overflow: float, text: bytes) -> float:
-    if len(text) > _LONGEST_FLOAT:
+    if len(text) > _LONGEST_FLOAT or _UNDERSCORE in text:
         raise ValueError
-    if _DECIMAL.fullmatch(text):
+    try:
         number = float(text)
-        return number if -overflow < number < overflow else number * math.inf
-    if _HEXADECIMAL.fullmatch(text):
-        return float(int(text, 16))
-    if text.isspace():
-        return 0.0
-    raise ValueError
+    except ValueError:
+        if _HEXADECIMAL.fullmatch(text):
+            return float(int(text, 16))
+        if text.isspace():
+            return 0.0
+        raise
+    if abs(number) < overflow:
+        return number
+    if b"infinity" in text.lower():
+        raise ValueError
+    return number * math.inf
 
 
 def _parse_integer(limit: int, text: bytes) -> int:
-    if _INTEGER.fullmatch(text) and -limit <= (number := int(text)) < limit:
-        return number
-    raise ValueError
+    if _UNDERSCORE in text or _PLUS in text or not -limit <= (number := int(text)) < limit:
+        raise ValueError
+    return number
 
 
 _NUMBER_PARSERS: dict[DType, Callable[[bytes], Any]] = {
@@ -69,6 +73,7 @@ def _check_parsable(dtype: DType, parsers: Collection[DType], argument: str) -> 
 
 class StringToNumber(HostOp):
     signature = "string_tensor: string -> out_type"
+    stackable_inputs = 1
     attributes = {"out_type": dtypes.float32}
 
     def infer(self) -> StaticShape:
@@ -100,6 +105,7 @@ def string_to_number(
 
 class DecodeRaw(HostOp):
     signature = "bytes: string -> out_type"
+    stackable_inputs = 1
     allowed = {"out_type": (*dtypes.SIGNED, *_NARROW_TYPES)}
     attributes = {"little_endian": True}
 
@@ -185,6 +191,7 @@ class _Splitter:
 
 class DecodeCSV(HostOp):
     signature = "records: string, record_defaults: [*OUT_TYPE] -> [*OUT_TYPE]"
+    stackable_inputs = 1
     attributes = {"field_delim": b",", "use_quote_delim": True, "na_value": b"", "select_cols": []}
 
     def infer(self) -> list[StaticShape]:
@@ -199,9 +206,10 @@ class DecodeCSV(HostOp):
         if records.ndim == 0:
             return self._row(resources, records.item(), 0, defaults)
         rows = [self._row(resources, text, i, defaults) for i, text in enumerate(records.flat)]
+        columns = zip(*rows, strict=True) if rows else [()] * len(defaults)
         return [
-            np.array([row[column] for row in rows], default.dtype).reshape(records.shape)
-            for column, default in enumerate(defaults)
+            np.array(column, default.dtype).reshape(records.shape)
+            for column, default in zip(columns, defaults, strict=True)
         ]
 
     def finds_blank(self, line: bytes) -> bool:

@@ -18,7 +18,7 @@ _WORD = 2**32 - 1
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
 _ROUNDS = 10
-_BLOCKS_PER_REFILL = 256
+_BLOCKS_PER_REFILL = 1024
 # Up to here, Python's integers are quicker than NumPy.
 _FEW_WORDS = 48
 
@@ -107,7 +107,11 @@ class Generator:
             blocks = [block(*self.seeds, start + i) for i in range((count + 3) // 4)]
             return np.array(blocks, np.uint64).ravel()[:count]
         positions = np.arange((count + 3) // 4, dtype=np.uint64) + start
-        return np.stack(block(*self.seeds, positions), axis=1).ravel()[:count]
+        return self.blocks_at(positions).ravel()[:count]
+
+    def blocks_at(self, positions: np.ndarray) -> np.ndarray:
+        """The four words for each position, along a new last axis."""
+        return np.stack(block(*self.seeds, positions), axis=-1)
 
     def doubles(self, start: int, count: int) -> np.ndarray:
         words = self.words_at(start, 2 * count)

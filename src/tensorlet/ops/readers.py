@@ -86,6 +86,13 @@ class Cursor:
                     self.records_produced += len(found)
                     return found
 
+    def take_ready(self, most: int) -> list[Record]:
+        """What is left of the open file, if any."""
+        with self._lock:
+            found = list(islice(self._records or (), most))
+            self.records_produced += len(found)
+            return found
+
     def reset(self) -> None:
         with self._lock:
             self.close()

@@ -167,7 +167,7 @@ class UniqueWithCounts(gathering.Unique):
 
     def compute(self, resources: Resources, x: np.ndarray) -> list[Any]:
         items, positions = super().compute(resources, x)
-        return [items, positions, np.bincount(np.array(positions, np.intp))]
+        return [items, positions, np.bincount(positions)]
 
 
 class Counted(NamedTuple):

@@ -121,6 +121,14 @@ CASES = [
     pipeline("repeat", lambda tf, D: D.from_tensor_slices(Y).repeat(2).batch(4, True).prefetch(1)),
     pipeline("shuffle", lambda tf, D: D.range(12).shuffle(5, seed=3).batch(12)),
     pipeline("reshuffle", lambda tf, D: D.range(6).shuffle(9, seed=3).batch(6).repeat(3)),
+    pipeline("shuffle_repeat", lambda tf, D: D.range(6).shuffle(4, 1).repeat(3).batch(9)),
+    pipeline(
+        "shuffle_repeat_twice", lambda tf, D: D.range(6).shuffle(9, 1).repeat(2).repeat(2).batch(12)
+    ),
+    pipeline("shuffle_repeat_1", lambda tf, D: D.range(6).shuffle(4, 1).repeat(1).batch(6)),
+    pipeline(
+        "shuffle_apart", lambda tf, D: D.range(6).shuffle(4, 1).prefetch(1).repeat(2).batch(6)
+    ),
     pipeline("shuffle_once", lambda tf, D: D.range(6).shuffle(9, 3, False).batch(6).repeat(2)),
     pipeline(
         "map",

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from tensorlet.ir import Instruction, Shape
+from tensorlet.ir import Instruction, Shape, dims
 
+from .machine import CACHED_BYTES
 from .tasks import REDUCTIONS, Task, Tasks
 
 # What follows a reduction is repeated for each register of its tile, so it has to be short.
 _MOST_WORK_AFTER_REDUCTION = 6
+# A large variable would wait for memory, which can be fetched while the tile is summed.
+_MOST_WORK_IN_LARGE_UPDATE = 24
 _MOST_WORK = 400
 
 
@@ -81,7 +84,7 @@ class Fusion:
         floor = max([floor, *(self._position[other] for other, _ in before)])
         shares = all(ok for other, ok in before if self._position[other] == floor)
         kernel = self.steps[floor]
-        if not (isinstance(kernel, Kernel) and shares and _can_join(kernel, task)):
+        if not (isinstance(kernel, Kernel) and shares and _can_join(kernel, task, old is not None)):
             floor, kernel = len(self.steps), Kernel(task.shape)
             self.steps.append(kernel)
         kernel.tasks.append(task)
@@ -133,13 +136,15 @@ class Fusion:
         return Kernel(task.shape, [task])
 
 
-def _can_join(kernel: Kernel, task: Task) -> bool:
+def _can_join(kernel: Kernel, task: Task, is_update: bool) -> bool:
     if kernel.shape != task.shape or task.target.primitive in REDUCTIONS:
         return False
     if any(_overwrites(x) for x in (task, *kernel.tasks[:1])):
         return False
     if kernel.shape and kernel.tasks[0].target.primitive in REDUCTIONS:
-        return task.work + sum(x.work for x in kernel.tasks[1:]) <= _MOST_WORK_AFTER_REDUCTION
+        is_large = dims.typical(task.target.size) * task.target.dtype.itemsize > CACHED_BYTES
+        most = _MOST_WORK_IN_LARGE_UPDATE if is_update and is_large else _MOST_WORK_AFTER_REDUCTION
+        return task.work + sum(x.work for x in kernel.tasks[1:]) <= most
     return task.work + sum(x.work + 1 for x in kernel.tasks) <= _MOST_WORK
 
 

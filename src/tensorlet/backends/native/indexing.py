@@ -183,5 +183,5 @@ def _row_major_index(index: Index, shape: Shape, source: Shape) -> Index:
             found[axis] = given.pop(0)[0]
         elif not is_one(size):
             break
-    found[-1] = _flat([form for form, _ in given], tuple(size for _, size in given))
-    return found
+    rest = _flat([form for form, _ in given], tuple(size for _, size in given))
+    return [*found[:-1], rest] if source else []

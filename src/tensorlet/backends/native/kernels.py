@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tensorlet.ir import Dim, Size
+from tensorlet.ir.dims import typical
 from tensorlet.ir.primitives import reduction_start
 
 from . import vectors
 from .arithmetic import CONVERSIONS, OPERATIONS
 from .assembler import INT64, POINTER, Function, Module, Reg
 from .loops import Buffer, Expr, Nest, Store
+from .machine import CACHED_BYTES
 from .schedule import Schedule, transposing_loop
 from .vectors import SCALAR, Lanes
 
@@ -26,6 +28,7 @@ Values = Callable[[Buffer | Size], Reg]
 
 # A long sum is taken in blocks of this many steps, so that its rounding errors stay small.
 _BLOCK = 1024
+_WORTH_PREFETCHING = 32
 
 
 class Place(NamedTuple):
@@ -130,6 +133,7 @@ class _KernelWriter:
     def _tile(self, nothing: list[Reg]) -> list[Reg]:
         copies = self._copies(reversed(self._cursors))
         if self._nest.reduction:
+            self._prefetch(copies)
             self._reduce(copies)
         for copy in copies:
             # All loads come before the stores, which may overwrite what they read.
@@ -138,6 +142,17 @@ class _KernelWriter:
             for store in self._nest.stores:
                 self._store(store, copy)
         return nothing
+
+    def _prefetch(self, copies: list[Copy]) -> None:
+        """Asks for what a long reduction's stores will read from beyond the cache."""
+        nest, vector = self._nest, self._schedule.vector_loop
+        if nest.count(nest.reduced) < _WORTH_PREFETCHING or vector not in nest.parallel:
+            return
+        for expr in nest.outer:
+            is_dense = expr.kind == "load" and not expr.inputs and expr.form.get(vector) == 1
+            if is_dense and typical(expr.detail.bytes) > CACHED_BYTES:
+                for copy in copies:
+                    vectors.prefetch(self._pointer(expr, copy))
 
     def _reduce(self, copies: list[Copy]) -> None:
         reduction, schedule = self._nest.reduction, self._schedule

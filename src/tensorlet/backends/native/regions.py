@@ -63,8 +63,6 @@ class Region:
     def admits(self, candidate: _Candidate) -> bool:
         """Adds the nest, if it has a loop that suits."""
         nest = candidate.nest
-        if self.afterwards.conflict(candidate.accesses):
-            return False
         for cut in _cuts(nest):
             if identical([nest.sizes[cut.loop]], [self.length]) and self._add(candidate, cut):
                 return True
@@ -77,6 +75,8 @@ class Region:
         for access in _loads(nest.inner) if is_reduced else nest.accesses:
             buffer, axis = access.detail, self._axis(access, cut.loop)
             axes[buffer] = axis if axes.get(buffer, self.axes.get(buffer, axis)) == axis else None
+        if self.afterwards.conflict(_Accesses(set(axes), writes)):
+            return False
         if any(axis is None and (x in writes or x in self.written) for x, axis in axes.items()):
             return False
         if is_reduced:

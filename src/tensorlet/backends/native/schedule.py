@@ -73,12 +73,12 @@ def transposing_loop(load: Expr, schedule: Schedule) -> int | None:
 
 
 def _vector_schedules(nest: Nest, model: "_CostModel", machine: Machine) -> Iterator[Schedule]:
-    itemsize = max([4, *(x.dtype.itemsize for x in model.expressions if x.kind == "load")])
     for loop in reversed(nest.sizes):
         if loop in nest.parallel and not model.can_store_along(loop):
             continue
         lanes = min(
-            machine.vector_bytes // itemsize, 1 << (typical(nest.sizes[loop]) - 1).bit_length()
+            machine.vector_bytes // model.itemsize(loop),
+            1 << (typical(nest.sizes[loop]) - 1).bit_length(),
         )
         others = [other for other in nest.parallel if other != loop]
         if nest.reduction:
@@ -88,7 +88,9 @@ def _vector_schedules(nest: Nest, model: "_CostModel", machine: Machine) -> Iter
             continue
         yield Schedule(loop, lanes)
         if not any(store.place.inputs for store in nest.stores):
-            yield from (Schedule(loop, lanes, {other: lanes}, other) for other in others)
+            for turned in (Schedule(loop, lanes, {other: lanes}, other) for other in others):
+                if any(transposing_loop(x, turned) is not None for x in nest.accesses):
+                    yield turned
 
 
 def _tiles(tiled: list[int], machine: Machine) -> Iterator[dict[int, int]]:
@@ -109,11 +111,14 @@ def _tile_cost(weights: Weights, tile: dict[int, int]) -> int:
 
 class _CostModel:
     def __init__(self, nest: Nest) -> None:
-        self.expressions = nest.expressions
         self._nest = nest
         self._loops = nest.dependencies()
         self._parts_of_body = nest.inner, [*nest.outer, *(store.place for store in nest.stores)]
         self._known_weights: dict[tuple[int, ...], list[Weights]] = {}
+
+    def itemsize(self, loop: int) -> int:
+        """That of the widest elements that are loaded or stored along a loop."""
+        return max([4, *(x.dtype.itemsize for x in self._nest.accesses if loop in self._loops[x])])
 
     def can_store_along(self, loop: int) -> bool:
         """Whether the lanes would go to different places."""

@@ -56,6 +56,11 @@ def store(pointer: Reg, value: Reg, lanes: Lanes, stride: Reg | int = 1) -> None
         pointer.code.call(name, None, value, pointer, lanes.mask(pointer.code))
 
 
+def prefetch(pointer: Reg) -> None:
+    for_reading, into_second_level, as_data = (pointer.code.constant(n, INT32) for n in (0, 2, 1))
+    pointer.code.call("llvm.prefetch.p0", None, pointer, for_reading, into_second_level, as_data)
+
+
 def lane_offsets(code: Function, width: int, stride: Reg | int) -> Reg:
     if isinstance(stride, int):
         return code.vector([lane * stride for lane in range(width)], INT64)

@@ -56,6 +56,8 @@ class Dataset(iterators.Described):
         self.example = example
         self.inputs = list(dict.fromkeys(inputs))
         self.start = start
+        # For a shuffle: what a `repeat` right after it makes of both, as TensorFlow fuses them.
+        self._repeated: Callable[[Any], Dataset] | None = None
 
     def _then(
         self,
@@ -73,7 +75,7 @@ class Dataset(iterators.Described):
         def start(context: Context) -> Stream:
             stream = self.start(context)
             items = change(context, stream, *builtins.map(context.integer, integers))
-            return Stream(items, stream.table if example is None else None)
+            return stream._replace(items=items) if example is None else Stream(items)
 
         return Dataset(
             self.example if example is None else example, [*self.inputs, *integers, *more], start
@@ -97,7 +99,7 @@ class Dataset(iterators.Described):
             table = tuple(context.values[x] for x in parts)
             if len({x.shape[:1] for x in table}) > 1 or not table[0].ndim:
                 raise ValueError("All components must have the same size in the 0th dimension")
-            return Stream(iter(builtins.range(len(table[0]))), table)
+            return Stream.of_rows(table)
 
         return Dataset(placeholders_like(whole, lambda shape: shape[1:]), parts, start)
 
@@ -190,6 +192,9 @@ class Dataset(iterators.Described):
         )
 
     def repeat(self, count: Any = None) -> Dataset:
+        if self._repeated and (tf.is_tensor(count) or count != 1):
+            return self._repeated(count)
+
         def epochs(context: Context, stream: Stream, count: int) -> Iterator[Iterator[Any]]:
             for epoch in itertools.count() if count < 0 else builtins.range(count):
                 items = self.start(context).items if epoch else stream.items
@@ -219,7 +224,22 @@ class Dataset(iterators.Described):
                 own = source.next(), source.next()
             return streams.shuffled(stream.items, size, philox.Stream(*own))
 
-        return self._then(shuffle, buffer_size)
+        def repeated(count: Any) -> Dataset:
+            """All epochs draw from one sequence."""
+
+            def epoch(context: Context, stream: Stream, size: int) -> Iterator[Any]:
+                return streams.shuffled(stream.items, size, context.kept[epoch])
+
+            def start(context: Context) -> Stream:
+                context.kept[epoch] = philox.Stream(*seeds)
+                return epochs.start(context)
+
+            epochs = self._then(epoch, buffer_size).repeat(count)
+            return Dataset(self.example, epochs.inputs, start)
+
+        shuffled = self._then(shuffle, buffer_size)
+        shuffled._repeated = None if reshuffle_each_iteration is False else repeated
+        return shuffled
 
     def take(self, count: Any) -> Dataset:
         return self._then(
@@ -242,7 +262,7 @@ class Dataset(iterators.Described):
 
     def prefetch(self, buffer_size: Any) -> Dataset:
         """A hint: elements are made when they are asked for."""
-        return self
+        return Dataset(self.example, self.inputs, self.start)
 
     def cache(self, filename: str = "") -> Dataset:
         """The elements are kept in memory, with or without a file name."""
@@ -316,21 +336,20 @@ class Dataset(iterators.Described):
         _dense_parts(self.example)
 
         def rows(_: Context, stream: Stream) -> Iterator[Element]:
-            return (
-                row
-                for table in stream.elements()
-                for row in Stream(iter(builtins.range(len(table[0]))), table).elements()
-            )
+            return (row for table in stream.elements() for row in Stream.of_rows(table).elements())
 
         return self._then(rows, example=placeholders_like(self.example, lambda shape: shape[1:]))
 
     def map(self, map_func: Callable[..., Any], num_parallel_calls: Any = None) -> Dataset:
         function = Function(map_func, self.example)
-        return self._then(
-            lambda c, stream: builtins.map(function.bind(c), stream.elements()),
-            example=function.result,
-            more=function.captured,
-        )
+
+        def start(context: Context) -> Stream:
+            stream, bound = self.start(context), function.bind(context)
+            if function.rowwise is None:
+                return Stream(builtins.map(bound, stream.elements()))
+            return stream._replace(mappings=(*stream.mappings, bound))
+
+        return Dataset(function.result, [*self.inputs, *function.captured], start)
 
     def filter(self, predicate: Callable[..., Any]) -> Dataset:
         function = Function(predicate, self.example)

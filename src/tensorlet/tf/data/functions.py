@@ -1,18 +1,20 @@
 """The program's functions in a pipeline: built once on placeholders, and run for each element."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tensorlet import tf
-from tensorlet.graph import nest
+from tensorlet.graph import errors, nest
 from tensorlet.graph.operation import HandleOp, VariableOp, origin
 from tensorlet.graph.tensor import Tensor
 from tensorlet.ops.control import composites
 from tensorlet.runtime.nodes import constant_of
+from tensorlet.runtime.rowwise import Rowwise
 
-from .streams import Context, Element
+from .streams import Context, Element, Stream, joined, stacked
 
 
 def as_components(value: Any) -> Any:
@@ -49,24 +51,39 @@ class Function:
                     tuple(self.result) if isinstance(self.result, list) else self.result
                 )
                 self.outputs = composites.flatten(self.result)
-        self._parameters = composites.flatten(arguments)
+        self.parameters = composites.flatten(arguments)
         used = [*self.outputs, *(x for op in graph.operations_since(first) for x in op.inputs)]
         # As in TensorFlow, these keep the values that they had when the iterator was initialised.
         self.captured = [x for x in dict.fromkeys(used) if x.op.number <= first and _is_value(x)]
 
-    def bind(self, context: Context) -> Callable[[Element], Element]:
-        keys, fixed = (
-            [*self._parameters, *self.captured],
-            [context.values[x] for x in self.captured],
-        )
+    @cached_property
+    def rowwise(self) -> Rowwise | None:
+        return Rowwise.of(self.parameters, self.captured, self.outputs)
 
-        def call(element: Element) -> Element:
-            results = context.run(self.outputs, dict(zip(keys, (*element, *fixed), strict=True)))
-            return tuple(
-                np.asarray(x, y.dtype.numpy) for x, y in zip(results, self.outputs, strict=True)
-            )
+    def bind(self, context: Context) -> "Bound":
+        return Bound(self, context)
 
-        return call
+
+class Bound:
+    """A function, with the values that it captured."""
+
+    def __init__(self, function: Function, context: Context) -> None:
+        self._function, self._run = function, context.run
+        self._keys = [*function.parameters, *function.captured]
+        self._fixed = [context.values[x] for x in function.captured]
+
+    def __call__(self, element: Element) -> Element:
+        outputs = self._function.outputs
+        results = self._run(outputs, dict(zip(self._keys, (*element, *self._fixed), strict=True)))
+        return tuple(np.asarray(x, y.dtype.numpy) for x, y in zip(results, outputs, strict=True))
+
+    def on_batch(self, batch: Element) -> Element:
+        assert self._function.rowwise
+        try:
+            return tuple(self._function.rowwise(batch, self._fixed))
+        except errors.OpError:
+            results = list(map(self, Stream.of_rows(batch).elements()))
+        return joined(results, stacked)
 
 
 def _is_value(tensor: Tensor) -> bool:

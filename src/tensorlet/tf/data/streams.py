@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,17 +25,33 @@ class Context:
         return self.values[tensor].item()
 
 
+class Mapping(Protocol):
+    def __call__(self, element: Element) -> Element: ...
+
+    def on_batch(self, batch: Element) -> Element: ...
+
+
 class Stream(NamedTuple):
-    """With a table, the items are numbers of its rows, so that a batch is one look-up."""
+    """Work is put off so that a batch gets it all at once.
+
+    With a table, the items are numbers of its rows. `mappings` are yet to be applied.
+    """
 
     items: Iterator[Any]
     table: Element | None = None
+    mappings: tuple[Mapping, ...] = ()
+
+    @staticmethod
+    def of_rows(table: Element) -> "Stream":
+        return Stream(iter(range(len(table[0]))), table)
 
     def elements(self) -> Iterator[Element]:
-        table = self.table
-        return (
-            self.items if table is None else (tuple(x[i, ...] for x in table) for i in self.items)
-        )
+        items, table = self.items, self.table
+        if table is not None:
+            items = (tuple(x[i, ...] for x in table) for i in self.items)
+        for mapping in self.mappings:
+            items = map(mapping, items)
+        return items
 
 
 def batches(
@@ -48,12 +64,17 @@ def batches(
         len(items) == size or not drops_remainder
     ):
         if stream.table is None:
-            yield tuple(
-                join(position, parts) for position, parts in enumerate(zip(*items, strict=True))
-            )
+            batch = joined(items, join)
         else:
             rows = np.array(items)
-            yield tuple(x[rows] for x in stream.table)
+            batch = tuple([x.take(rows, 0) for x in stream.table])
+        for mapping in stream.mappings:
+            batch = mapping.on_batch(batch)
+        yield batch
+
+
+def joined(elements: Sequence[Element], join: Callable[..., np.ndarray]) -> Element:
+    return tuple(join(i, parts) for i, parts in enumerate(zip(*elements, strict=True)))
 
 
 def stacked(position: int, parts: Sequence[np.ndarray]) -> np.ndarray:
@@ -87,8 +108,9 @@ def shuffled(items: Iterator[Any], size: int, words: philox.Stream) -> Iterator[
         raise ValueError("buffer_size must be greater than zero.")
     ring = list(islice(items, size))
     start, count, length = 0, len(ring), len(ring)
+    draw = words.next
     while count:
-        chosen = (start + words.next() % count) % length
+        chosen = (start + draw() % count) % length
         item, ring[chosen] = ring[chosen], ring[start]
         yield item
         ring[start] = next(items, None)

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,6 +20,7 @@ from tensorlet.ops.waiting import RunnerThread
 from tensorlet.runtime.session import Session
 
 from .coordinator import Coordinator
+from .reading_ahead import filler
 
 __all__ = ["QueueRunner", "add_queue_runner", "start_queue_runners"]
 
@@ -107,10 +109,13 @@ class QueueRunner:
 
     def _fill(self, sess: Session, enqueue: Any, coord: Coordinator | None) -> None:
         try:
+            # Several sources are meant to take turns, element by element.
+            is_only = all(op is enqueue for op in self.enqueue_ops)
+            fill = filler(sess, enqueue) if is_only else partial(sess.run, enqueue)
             while not (coord and coord.should_stop()):
                 if _exiting.is_set():
                     return
-                sess.run(enqueue)
+                fill()
             must_close = False
         except self.queue_closed_exception_types:
             must_close = True
