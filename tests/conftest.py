@@ -54,3 +54,14 @@ def tf1(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def xla(monkeypatch):
+    """The back end, compiling quickly: tests run their code once."""
+    from tensorlet.backends import xla
+
+    monkeypatch.setitem(xla.COMPILER_OPTIONS, "xla_backend_optimization_level", 0)
+    monkeypatch.setitem(xla.COMPILER_OPTIONS, "xla_cpu_use_fusion_emitters", False)
+    monkeypatch.setitem(xla.COMPILER_OPTIONS, "xla_cpu_parallel_codegen_split_count", 1)
+    return xla

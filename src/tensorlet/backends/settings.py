@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 
-BACKENDS = ("interpreter", "native")
+BACKENDS = ("xla", "interpreter", "native")
 PLANS, IR, LLVM_IR, ASSEMBLY = 1, 2, 3, 4
 
 

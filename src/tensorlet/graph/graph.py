@@ -209,7 +209,7 @@ class Graph:
         return self.scope("control_inputs", (*self.scopes.control_inputs, *ops))
 
     def device(self, name: str | None) -> AbstractContextManager:
-        """Labels new ops. Where an op runs never changes its result."""
+        """Labels new ops. A label matters only where there is a GPU."""
         if callable(name):
             return nullcontext()
         label = re.sub(r"/?(?:device:)?([cg]pu):", _device_label, name or "", flags=re.IGNORECASE)

@@ -39,17 +39,3 @@ class ConfigProto:
     device_count: dict[str, int] = field(default_factory=dict)
     gpu_options: GPUOptions = field(default_factory=GPUOptions)
     graph_options: GraphOptions = field(default_factory=GraphOptions)
-
-
-CPU_NAME = "/device:CPU:0"
-
-
-@dataclass
-class Device:
-    name: str
-    device_type: str
-    physical_device_desc: str = ""
-
-
-def list_local_devices(session_config: ConfigProto | None = None) -> list[Device]:
-    return [Device(CPU_NAME, "CPU")]

@@ -108,6 +108,8 @@ class LoadingStep:
                 with _blaming(tensor.op):
                     source.verify()
                 kept.append((source, array))
+        if self._store.residence:
+            self._store.residence.give_to_host(array for _, array in kept)
         try:
             self._commit(new, kept)
         except KeyboardInterrupt:

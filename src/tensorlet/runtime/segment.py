@@ -13,6 +13,7 @@ from tensorlet.graph.operation import Operation
 
 from .lowering import Lowered, Lowering, MustCut
 from .nodes import Key, Node, Version
+from .placement import Placement
 from .store import Store
 
 _MOST_VARIANTS = 32
@@ -41,11 +42,14 @@ def no_code(*arguments: Any) -> Any:
 class Variant:
     """One program. It is interpreted until it has done enough work to pay for compiling."""
 
-    def __init__(self, lowered: Lowered, store: Store, backend: str | None) -> None:
+    def __init__(
+        self, lowered: Lowered, store: Store, backend: str | None, placement: Placement | None
+    ) -> None:
         self.lowered = lowered
         self.native: Callable[..., Any] = no_code
         program = lowered.program
         self._lock = store.write_lock if program.writes else None
+        self._placement = placement
         self._threads = store.threads
         self._interpreter = Interpreter(program, lowered.states)
         # A program that gives a variable new memory is not valid afterwards, so it runs only once.
@@ -53,10 +57,16 @@ class Variant:
         self._meter = choice.WorkMeter(program, "interpreter" if is_single_use else backend)
 
     def run(self, arrays: Sequence[np.ndarray]) -> list[Any]:
+        if self._placement:
+            return self._placement.run(arrays, self._run_on_host)
+        return self._run_on_host(arrays)
+
+    def _run_on_host(self, arrays: Sequence[np.ndarray]) -> list[Any]:
         is_due = self.native is no_code and self._meter.has_paid_off(arrays)
         if is_due and (native := choice.native_backend()):
             program, states = self.lowered.program, self.lowered.states
-            self.native = native.bind(program, states, self._lock, self._threads)
+            lock = self._placement.native_lock if self._placement and self._lock else self._lock
+            self.native = native.bind(program, states, lock, self._threads)
         results = self.native(*arrays)
         if results is NotImplemented:
             with self._lock or nullcontext():
@@ -83,6 +93,7 @@ class Segment:
         self._variants: list[Variant] = []
         self._varying: set[ir.Symbol] = set()
         self._halves: list[Step] = []
+        self._is_withdrawn = False
 
     def __str__(self) -> str:
         return "program of " + (", ".join(node.op.name for node in self.nodes) or "reads")
@@ -90,6 +101,15 @@ class Segment:
     def forget(self) -> None:
         self.native = no_code
         self._variants = []
+
+    def _withdraw(self) -> None:
+        """An accelerator has a part in this segment, so no run may go straight to native code."""
+        self._is_withdrawn = True
+        self.native = no_code
+
+    def _prefer(self, variant: Variant) -> None:
+        if variant in self._variants and variant.native is not no_code and not self._is_withdrawn:
+            self.native = variant.native
 
     def run(self, values: dict[Key, np.ndarray]) -> None:
         arrays = [values[key] for key in self.arguments]
@@ -102,17 +122,16 @@ class Segment:
                 return
             results = variant.run(arrays)
             self._replace(variant.lowered.replaced, results[len(self.results) :])
-            if variant in self._variants and variant.native is not no_code:
-                self.native = variant.native
+            self._prefer(variant)
         values.update(zip(self.results, map(np.asarray, results), strict=False))
 
     def other_native(self, *arguments: Any) -> Any:
         """Tries the native code of every variant on arguments that are not yet arrays."""
         for variant in self._variants:
-            if variant.native is not self.native:
+            if variant.native is not self.native and not self._is_withdrawn:
                 results = variant.native(*arguments)
                 if results is not NotImplemented:
-                    self.native = variant.native
+                    self._prefer(variant)
                     return results
         return NotImplemented
 
@@ -140,7 +159,9 @@ class Segment:
         shapes = [array.shape for array in arrays]
         settings.debug(settings.PLANS, lambda: f"variant {len(variants) + 1} for shapes {shapes}")
         settings.debug(settings.IR, lambda: f"IR\n{lowered.program}")
-        variant = Variant(lowered, self._store, self._context.backend)
+        residence = self._store.residence
+        placement = residence and Placement(lowered, residence, self._withdraw, len(variants))
+        variant = Variant(lowered, self._store, self._context.backend, placement)
         if not lowered.replaced:
             # If another thread has meanwhile made us forget, this list is no longer in use.
             variants[:] = [*variants[1 - _MOST_VARIANTS :], variant]

@@ -12,7 +12,8 @@ from tensorlet.graph.graph import Graph, defaults, get_default_graph, pushed
 from tensorlet.ops import waiting
 
 from . import requests
-from .config import CPU_NAME, ConfigProto, Device, list_local_devices
+from .config import ConfigProto
+from .devices import CPU_NAME, Device, list_local_devices, make_residence
 from .runs import Run
 from .segment import Segment
 from .store import Store
@@ -40,6 +41,8 @@ class Session:
         is_eager = config and config.graph_options.optimizer_options.global_jit_level > 0
         self._backend = settings.forced_backend() or (choice.EAGER if is_eager else None)
         self._store = Store(self, config.intra_op_parallelism_threads if config else 0)
+        self._store.residence = make_residence(config, self._store.write_lock)
+        self._config = config
         self._timeout = config.operation_timeout_in_ms if config else 0
         self._plans: dict[Any, Run] = {}
         self._requests: dict[Any, _Request] = {}
@@ -96,7 +99,7 @@ class Session:
         return results
 
     def list_devices(self) -> list[Device]:
-        return list_local_devices()
+        return list_local_devices(self._config)
 
     def _request(self, fetches: Any, feed_dict: Any) -> _Request:
         if self._closed:

@@ -12,6 +12,8 @@ import numpy as np
 from tensorlet.graph import errors
 from tensorlet.graph.operation import Operation
 
+from .residence import Residence
+
 Resource = TypeVar("Resource")
 _ALIGNMENT = 64
 
@@ -28,6 +30,8 @@ class Store:
         self._session = session and weakref.proxy(session)
         # Held while a program that writes is running, so that no thread's update is lost.
         self.write_lock = threading.RLock()
+        # Set if programs may run on an accelerator.
+        self.residence: Residence | None = None
         self._arrays: dict[Operation, np.ndarray] = {}
         self._readers: dict[Operation, WeakSet[Reader]] = {}
         self._resources: dict[object, Any] = {}
@@ -35,11 +39,17 @@ class Store:
         self._lock = threading.RLock()
 
     def array(self, variable: Operation, reader: Reader | None = None) -> np.ndarray | None:
-        """The variable's own memory, or None. It stays valid until `reader` is told to forget."""
+        """The variable's own memory, or None. It stays valid until `reader` is told to forget.
+
+        Without a reader, the contents are wanted now, and are fetched from the accelerator.
+        """
         with self._lock:
             if reader is not None:
                 self._readers.setdefault(variable, WeakSet()).add(reader)
-            return self._arrays.get(variable)
+            array = self._arrays.get(variable)
+        if self.residence and reader is None and array is not None:
+            self.residence.bring_home([array])
+        return array
 
     def replace(self, variable: Operation, value: np.ndarray) -> None:
         """Gives a variable its first value, or one of another shape."""
@@ -50,10 +60,12 @@ class Store:
     def adopt(self, variable: Operation, array: np.ndarray) -> None:
         """As `replace`, without a copy. The array comes from `aligned_empty`."""
         with self._lock:
-            self._arrays[variable] = array
+            old, self._arrays[variable] = self._arrays.get(variable), array
             readers = list(self._readers.pop(variable, ()))
         for reader in readers:
             reader.forget()
+        if self.residence:
+            self.residence.drop(old)
 
     def own_state(self, op: Any) -> np.ndarray:
         with self._lock:
@@ -76,6 +88,8 @@ class Store:
             self._is_closed = True
             resources = list(self._resources.values())
             self._arrays.clear()
+        if self.residence:
+            self.residence.clear()
         for resource in resources:
             if hasattr(resource, "close"):
                 resource.close()

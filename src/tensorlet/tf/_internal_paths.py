@@ -21,7 +21,7 @@ _TABLE = {
     "python.framework.tensor_util": "tf.contrib.util tf MakeNdarray=tf.make_ndarray",
     "python.framework.test_util": "TensorFlowTestCase=tf.test.TestCase tf.test",
     "python.client.session": "tf",
-    "python.client.device_lib": "list_local_devices=runtime.config.list_local_devices",
+    "python.client.device_lib": "list_local_devices=runtime.devices.list_local_devices",
     "python.client.timeline": "Timeline=tf._private.timeline.Timeline",
     "python.eager.context": "executing_eagerly=tf.executing_eagerly",
     "python.ops.{array_ops,gen_array_ops,check_ops,clip_ops,custom_gradient,data_flow_ops,"

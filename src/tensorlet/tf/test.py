@@ -14,7 +14,9 @@ from unittest import mock
 import numpy as np
 
 from tensorlet import tf
+from tensorlet.backends import accelerator as _accelerator
 from tensorlet.graph import nest
+from tensorlet.runtime import devices as _devices
 
 from ._namespace import missing_names as _missing_names
 
@@ -33,15 +35,21 @@ def get_temp_dir() -> str:
 
 
 def is_built_with_cuda() -> bool:
-    return False
+    return _accelerator.installed_platform() == "cuda"
 
 
 def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
-    return False
+    gpu = _devices.find_gpu()
+    if gpu is None or not is_built_with_cuda():
+        return gpu is not None and not cuda_only
+    if min_cuda_compute_capability is None:
+        return True
+    capability = tuple(map(int, gpu.compute_capability.split(".")))
+    return capability >= tuple(min_cuda_compute_capability)
 
 
 def gpu_device_name() -> str:
-    return ""
+    return _devices.GPU_NAME if is_gpu_available() else ""
 
 
 def compute_gradient(
