@@ -1,4 +1,6 @@
-"""Random graphs of public ops, with their gradients, on both back ends."""
+"""Random graphs of public ops, with their gradients, on every back end."""
+
+from itertools import product
 
 import numpy as np
 import pytest
@@ -26,8 +28,11 @@ STEPS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_backends_agree(seed, monkeypatch):
+# XLA compiles again for each size of batch, so it gets fewer graphs.
+@pytest.mark.parametrize(
+    "compiler, seed", [*product(["native"], range(24)), *product(["xla"], range(8))]
+)
+def test_backends_agree(seed, compiler, xla, monkeypatch):
     random = np.random.default_rng(seed)
     dtype, columns = random.choice(["float32", "float64"]).item(), random.choice([1, 2, 3, 17, 40])
     x = tf.placeholder(dtype, [None, columns])
@@ -41,7 +46,7 @@ def test_backends_agree(seed, monkeypatch):
     batches = [random.normal(size=(rows, columns)) for rows in (5, 19, 1, 0, 33, 4, 4)]
     batches[-1].flat[:3] = np.nan, np.inf, -np.inf
     results = []
-    for backend in ("interpreter", "native"):
+    for backend in ("interpreter", compiler):
         monkeypatch.setenv("TENSORLET_BACKEND", backend)
         with tf.Session() as session:
             session.run(tf.global_variables_initializer())

@@ -159,8 +159,9 @@ class Segment:
         shapes = [array.shape for array in arrays]
         settings.debug(settings.PLANS, lambda: f"variant {len(variants) + 1} for shapes {shapes}")
         settings.debug(settings.IR, lambda: f"IR\n{lowered.program}")
-        residence = self._store.residence
-        placement = residence and Placement(lowered, residence, self._withdraw, len(variants))
+        placement = None
+        if residence := self._store.residence:
+            placement = Placement(lowered, residence, self._withdraw, len(variants))
         variant = Variant(lowered, self._store, self._context.backend, placement)
         if not lowered.replaced:
             # If another thread has meanwhile made us forget, this list is no longer in use.

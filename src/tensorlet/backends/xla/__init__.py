@@ -91,13 +91,14 @@ class Runner:
             return results, [writes[x] for x in self._written], report
 
         place = jax.sharding.SingleDeviceSharding(self._device)
+        groups: list[list[Any]] = [[*self._written], [*fixed, *arguments]]
         kinds = [
             [jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=place) for x in group]
-            for group in (self._written, [*fixed, *arguments])
+            for group in groups
         ]
         # An unused state is kept, so that its memory can hold its successor.
         function = jax.jit(session_run, donate_argnums=0, keep_unused=True, out_shardings=place)
-        with devices.in_use(), jax.disable_jit(False):
+        with devices.in_use():
             with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
                 lowered = function.lower(*kinds)
             settings.debug(settings.LLVM_IR, lambda: f"StableHLO\n{lowered.as_text()}")

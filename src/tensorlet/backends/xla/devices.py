@@ -41,9 +41,14 @@ def cpu() -> Any:
 def in_use() -> Iterator[None]:
     """Our settings, for this thread and this block only: the user's own JAX code keeps its own."""
     try:
-        with jax.enable_x64(True), jax.transfer_guard("allow"):
-            with jax.debug_nans(False), jax.debug_infs(False):
-                yield
+        with (
+            jax.enable_x64(True),
+            jax.disable_jit(False),
+            jax.transfer_guard("allow"),
+            jax.debug_nans(False),
+            jax.debug_infs(False),
+        ):
+            yield
     except (jax.errors.JaxRuntimeError, ValueError) as error:
         if "RESOURCE_EXHAUSTED" in str(error) or "Out of memory" in str(error):
             raise MemoryError(str(error)) from None

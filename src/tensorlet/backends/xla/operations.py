@@ -1,5 +1,6 @@
 """Each primitive in JAX. Where XLA has a meaning of its own, that of `ir.primitives` counts."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,6 +10,9 @@ from jax import Array, lax
 
 from tensorlet.ir import reduction_start
 
+_LONG_SUM = 2**14
+_FEW_SUMS = 2**10
+
 
 def _divisor(y: Array) -> Array:
     """XLA divides an integer by zero to -1."""
@@ -16,14 +20,16 @@ def _divisor(y: Array) -> Array:
 
 
 def _divide(x: Array, y: Array) -> Array:
-    if x.dtype.kind != "f":
-        return lax.div(x, _divisor(y))
-    # XLA would multiply by the reciprocal of a repeated divisor, and 49 * (1 / 49) is not 1.
-    return lax.optimization_barrier(lax.div(*lax.optimization_barrier((x, y))))
+    return lax.div(x, y if x.dtype.kind == "f" else _divisor(y))
 
 
 def _remainder(x: Array, y: Array) -> Array:
     return lax.rem(x, y if x.dtype.kind == "f" else _divisor(y))
+
+
+def _log1p(x: Array) -> Array:
+    """XLA's own loses two digits near -0.4, where the plain formula loses none."""
+    return lax.select(x < -0.25, lax.log(1 + x), lax.log1p(x))
 
 
 def _shift_right(x: Array, count: Array) -> Array:
@@ -106,14 +112,24 @@ def scatter(
 
 def _reduce(x: Array, combine: str, axes: tuple[int, ...]) -> Array:
     start = reduction_start(combine, x.dtype)
-    return lax.expand_dims(lax.reduce(x, start, _REDUCERS[combine], axes), axes)
+    result = lax.reduce(x, start, _REDUCERS[combine], axes)
+    if combine in ("max", "min") and x.dtype.kind == "f":
+        # The library that XLA calls for a long reduction on the CPU passes over NaN.
+        result = jnp.where(jnp.isnan(x).any(axes), x.dtype.type(np.nan), result)
+    return lax.expand_dims(result, axes)
 
 
 def _matmul(a: Array, b: Array, batch: int, depth: int) -> Array:
     summed = tuple(range(a.ndim - depth, a.ndim)), tuple(range(batch, batch + depth))
     shared = tuple(range(batch))
+    dtype = a.dtype
+    count = math.prod(a.shape[batch : a.ndim - depth] + b.shape[batch + depth :])
+    is_deep = math.prod(b.shape[batch : batch + depth]) > _LONG_SUM
+    if dtype == np.float32 and is_deep and count <= _FEW_SUMS:
+        # XLA sums a narrow product term by term, which in single precision would drift.
+        a, b = a.astype(np.float64), b.astype(np.float64)
     # By default a GPU rounds float32 operands to ten bits.
-    return lax.dot_general(a, b, (summed, (shared, shared)), lax.Precision.HIGHEST)
+    return lax.dot_general(a, b, (summed, (shared, shared)), lax.Precision.HIGHEST).astype(dtype)
 
 
 _REDUCERS: dict[str, Callable[..., Any]] = {
@@ -141,7 +157,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "exp": lax.exp,
     "expm1": lax.expm1,
     "log": lax.log,
-    "log1p": lax.log1p,
+    "log1p": _log1p,
     "tanh": lax.tanh,
     "sin": lax.sin,
     "cos": lax.cos,

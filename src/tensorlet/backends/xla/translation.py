@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array, lax
 
 from tensorlet.ir import Instruction, Loop, Program, Symbol, dims
-from tensorlet.ir.primitives import ELEMENTWISE
+from tensorlet.ir.primitives import ELEMENTWISE, VIEWS
 
 from .convolutions import as_convolution
 from .operations import OPERATIONS, broadcast, scatter
@@ -21,6 +21,9 @@ from .operations import OPERATIONS, broadcast, scatter
 Values = dict[Instruction, Array]
 # XLA ends the process when its count of bytes overflows.
 _MOST_BYTES = 2**56
+# XLA rewrites arithmetic on the results of these as if floats were real numbers. It would take
+# x / 49 for x * (1 / 49), log(exp(x)) for x, and inf * float(False) for 0.
+_REWRITTEN = {"constant", "size", "cast", "scatter", "div", "exp", "log", "pow", "sqrt"}
 
 
 def checks(program: Program) -> list[Instruction]:
@@ -37,6 +40,7 @@ class Translation:
 
     def run(self, given: Values) -> tuple[list[Array], Values, Array]:
         """The results, the new contents of the states that are written, and the report."""
+        self._unknown_truth = lax.optimization_barrier(jnp.asarray(True))
         values = dict(given)
         writes, report = self._block(self._program, values, jnp.full(self._width, -1, np.int64))
         return [values[x] for x in self._program.results], writes, report
@@ -69,11 +73,24 @@ class Translation:
             if convolution is not None:
                 return convolution
         if x.primitive in ELEMENTWISE:
-            operands = [broadcast(operand, shape) for operand in operands]
+            operands = self._hidden(x, [broadcast(operand, shape) for operand in operands])
         attrs = {name: self._resolve(attr) for name, attr in x.attrs.items()}
         if x.primitive in ("cast", "bitcast"):
             attrs["dtype"] = x.dtype
         return OPERATIONS[x.primitive](*operands, **attrs)
+
+    def _hidden(self, x: Instruction, operands: list[Array]) -> list[Array]:
+        """Keeps XLA from seeing where floats come from. A barrier would also prevent fusion."""
+        for position, source in enumerate(x.operands):
+            while source.primitive in VIEWS:
+                source = source.operands[0]
+            if source.dtype.kind == "f" and source.primitive in _REWRITTEN:
+                other = jnp.full_like(operands[position], np.nan)
+                operands[position] = lax.select(self._unknown_truth, operands[position], other)
+        if x.primitive == "div" and x.dtype.kind == "f":
+            # The divisor must not look like a broadcast either.
+            operands[1] = lax.select(self._unknown_truth, operands[1], operands[0])
+        return operands
 
     def _check(self, check: Instruction, values: Values, report: Array) -> Array:
         ok, *details = (values[x].reshape(()) for x in check.operands)
