@@ -6,6 +6,7 @@ from tensorlet.backends import native
 from tensorlet.ir.values import elementwise
 
 UNITS_IN_LAST_PLACE = {"exp": 1.5, "expm1": 2.5, "log": 1.5, "log1p": 2, "tanh": 3, "sqrt": 3}
+UNITS_IN_LAST_PLACE |= {"sin": 2.5, "cos": 2.5}
 
 
 def compiled(name, x):

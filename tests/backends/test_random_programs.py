@@ -125,6 +125,8 @@ def tiles(request, monkeypatch):
     if request.param == "tiled":
         for module in (regions, tiling):
             monkeypatch.setattr(module, "LEAST_EFFORT", 50)
+        for module in (regions, tiling):
+            monkeypatch.setattr(module, "LANES", 2)
         for module in (products, tasks, tiling):
             monkeypatch.setattr(module, "CACHED_BYTES", 600)
         for name in ("_DEEP", "_ROWS", "_DEPTH", "_COLUMNS", "_ROWS_WORTH_A_PANEL"):

@@ -16,8 +16,7 @@ from tensorlet.ir.primitives import VIEWS
 
 _INTERPRETING_INSTRUCTION = 400_000
 _INTERPRETING_ELEMENT = 200
-# A BLAS multiplies as fast as we do, but can only take a convolution's windows once they are copied.
-_COPYING_ELEMENT = 20
+_COPYING_ELEMENT = 30
 # About half of the true cost, since a program that has come this far will most likely go on.
 _COMPILING_PROGRAM = 3000 * _INTERPRETING_INSTRUCTION
 _COMPILING_INSTRUCTION = 125 * _INTERPRETING_INSTRUCTION
@@ -53,10 +52,13 @@ class WorkMeter:
 def _gain(program: Program) -> Size:
     count = 1 + len(program.arguments) + len(program.states) + len(program.instructions)
     gain: Size = _INTERPRETING_INSTRUCTION * count
+    gain += _COPYING_ELEMENT * sum(x.size for x in (*program.arguments, *program.results))
     for instruction in program.instructions:
         if instruction.primitive == "matmul":
+            # A BLAS is as fast, but can only take a convolution's windows once they are copied.
             is_windowed = instruction.attrs["depth"] > 1
             gain += _COPYING_ELEMENT * instruction.operands[0].size * is_windowed
+            gain += _INTERPRETING_ELEMENT * instruction.size
         elif instruction.primitive == "loop":
             loop = instruction.attrs["loop"]
             gain += _gain(loop.body) * (_OPEN_TRIPS if loop.trips is None else loop.trips)

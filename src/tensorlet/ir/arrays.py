@@ -14,6 +14,7 @@ from . import dims
 from .dims import Shape, Size
 from .functions import equal, minimum, select
 from .primitives import reduction_start
+from .trace import current_trace
 from .values import (
     BOOL,
     INT64,
@@ -204,6 +205,8 @@ def check(ok: Value, explain: Callable[..., str], *details: Value | Size) -> Non
     `explain` gets the `details`, which are integer scalars, and returns the message.
     """
     ok = reduce("and", ok)
+    if (condition := current_trace().only_if) is not None and scalar_of(ok) is not True:
+        ok |= ~condition
     if scalar_of(ok) is not True:
         values = [cast(x, INT64) if isinstance(x, Value) else constant(x, INT64) for x in details]
         emit("check", [ok, *values], BOOL, (), explain=explain)

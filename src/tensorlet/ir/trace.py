@@ -39,6 +39,8 @@ class Trace:
         self.arguments: list[Instruction] = []
         self.states: list[Instruction] = []
         self.check_count = 0
+        # Unless this value is true, what is being traced has no effect, and cannot fail.
+        self.only_if: Any = None
         self._varying = varying
         self._instructions: list[Instruction] = []
         self._guards: dict[dims.Guard, None] = {}

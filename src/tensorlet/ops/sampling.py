@@ -36,11 +36,12 @@ class Multinomial(HostOp):
         generator = generator_of(self, resources)
         start = generator.reserve(rows * -(-samples // 4) * 4 * 2 * BLOCKS_PER_NUMBER)
         draws = generator.doubles(start, rows * samples).reshape(rows, samples)
-        finite = np.where(np.isfinite(logits), logits, -np.inf).astype(_DOUBLE)
-        with np.errstate(invalid="ignore"):
-            totals = np.nan_to_num(np.exp(finite - finite.max(1, keepdims=True))).cumsum(1)
+        totals = logits.astype(_DOUBLE)
+        totals[~np.isfinite(logits)] = -np.inf
+        totals -= totals.max(1, keepdims=True, initial=np.finfo(_DOUBLE).min)
+        np.exp(totals, totals).cumsum(1, out=totals)
         pairs = zip(totals, draws * totals[:, -1:], strict=True)
-        return [np.reshape([np.searchsorted(*pair, "right") for pair in pairs], draws.shape)]
+        return [np.reshape([row.searchsorted(x, "right") for row, x in pairs], draws.shape)]
 
 
 def multinomial(

@@ -16,6 +16,18 @@ from . import arithmetic, clipping, elementwise, filling, gathering, joining, re
 from .sizes import static_int
 
 
+def _least(x: np.ndarray, k: int) -> np.ndarray:
+    """The start of a stable argsort along the last axis. Only the contenders are sorted."""
+    if not (0 < 4 * k < x.shape[-1] and x.size):
+        return np.argsort(x, -1, "stable")[..., :k]
+    rows = x.reshape(-1, x.shape[-1])
+    places = np.flatnonzero(~(rows > np.partition(rows, k - 1)[:, k - 1 : k]))
+    row_of, column_of = np.divmod(places, x.shape[-1])
+    ranked = column_of[np.lexsort((rows.take(places), row_of))]
+    starts = np.searchsorted(row_of, np.arange(len(rows)))
+    return ranked[starts[:, None] + np.arange(k)].reshape(*x.shape[:-1], k)
+
+
 class TopKV2(HostOp):
     """Of equal elements, the first comes first."""
 
@@ -35,7 +47,7 @@ class TopKV2(HostOp):
     def compute(self, resources: Resources, x: np.ndarray, k: np.ndarray) -> list[np.ndarray]:
         if not x.ndim or not 0 <= k <= x.shape[-1]:
             raise ValueError(f"Cannot take the top {k} along the last axis of {list(x.shape)}")
-        order = np.argsort(-x if x.dtype.kind == "f" else ~x, -1, "stable")[..., :k]
+        order = _least(-x if x.dtype.kind == "f" else ~x, int(k))
         return [np.take_along_axis(x, order, -1), order]
 
     def gradient(self, grad: Tensor | None, _: None) -> list[Tensor | None]:

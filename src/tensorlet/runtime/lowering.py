@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from .nodes import Conditions, Key, Node, Trip, Version, nothing
 from .store import Reader, Store
 
 _INVALID = (ValueError, OverflowError, ir.InvalidOperands)
+# A loop computes both sides of its branches if they touch no more elements than this. Beyond it,
+# the waste could exceed the cost of running trip by trip.
+_MOST_SPECULATED = 200_000
 
 
 class MustCut(Exception):
@@ -58,6 +62,7 @@ class _Scope:
         self._values: dict[Key, ir.Value | None] = {}
         self._given: Collection[Key] = ()
         self._copies: Collection[Key] = ()
+        self._speculated = 0
 
     def _state(self, owner: Operation) -> ir.Value | None:
         raise NotImplementedError
@@ -65,15 +70,19 @@ class _Scope:
     def _write(self, owner: Operation, value: ir.Value) -> None:
         raise NotImplementedError
 
-    def _holds(self, conditions: Conditions) -> bool:
-        """The program is then valid for this outcome only."""
+    def _holds(self, conditions: Conditions) -> bool | ir.Value:
+        """Given a plain answer, the program is valid for this outcome only."""
         return all(ir.known_array(self._read(key)).item() == side for key, side in conditions)
 
     def _add(self, node: Node) -> None:
         op = self._trace.origin = node.op
         refs = {i: self._ref(node.inputs[i], op, will_change=True) for i in node.changed}
         before = [ref.value for ref in refs.values()]
-        outputs = self._outputs(node, refs) if self._holds(node.conditions) else None
+        holds = self._holds(node.conditions)
+        if isinstance(holds, ir.Value):
+            outputs = self._speculate(node, refs, holds)
+        else:
+            outputs = self._outputs(node, refs) if holds else None
         if outputs is None:
             outputs = [ir.constant(nothing(tensor)) for tensor in node.tensors]
         for ref, old, (variable, writes) in zip(
@@ -92,10 +101,7 @@ class _Scope:
         if node.trip:
             return self._loop(node, node.trip, list(refs.values()))
         if node.cases:
-            for position, case in enumerate(node.cases):
-                if self._holds(case):
-                    return [self._read(node.inputs[position], op), ir.constant(position, np.int32)]
-            return None
+            return self._merged(node)
         assert isinstance(op, LoweredOp) and node.lower is not None
         inputs = [
             refs[i] if i in refs else self._read(key, op) for i, key in enumerate(node.inputs)
@@ -107,6 +113,44 @@ class _Scope:
             outputs = node.lower(own, *inputs)
             self._write(op, own.read())
         return [outputs] if isinstance(outputs, ir.Value) else outputs or []
+
+    def _merged(self, node: Node) -> list[ir.Value] | None:
+        choices = []
+        for position, case in enumerate(node.cases):
+            if (holds := self._holds(case)) is not False:
+                value = self._read(node.inputs[position], node.op)
+                choices.append((holds, [value, ir.constant(position, np.int32)]))
+            if holds is True:
+                break
+        outputs = choices.pop()[1] if choices else None
+        for holds, values in reversed(choices):
+            outputs = [_chosen(holds, *pair) for pair in zip(values, outputs or (), strict=True)]
+        return outputs
+
+    def _speculate(
+        self, node: Node, refs: dict[int, _Ref], holds: ir.Value
+    ) -> list[ir.Value] | None:
+        """Computes a node whether or not its branch is taken. Only then does it have an effect."""
+        if node.trip:
+            raise ir.NotKnown  # it might never end
+        olds = [(ref, ref.read()) for ref in refs.values()]
+        own = self._state(node.op) if _has_own_state(node.op) else None
+        self._trace.only_if = holds
+        try:
+            outputs = self._outputs(node, refs)
+        finally:
+            self._trace.only_if = None
+        for ref, old in olds:
+            ref.write(_chosen(holds, ref.read(), old))
+        if own is not None:
+            self._write(node.op, _chosen(holds, self._state(node.op), own))
+        inputs = [self._values.get(key) for key in node.inputs]
+        self._speculated += sum(
+            ir.example(x.size) for x in (*inputs, *(outputs or ())) if x is not None
+        )
+        if self._speculated > _MOST_SPECULATED:
+            raise ir.NotKnown
+        return outputs
 
     def _loop(self, node: Node, trip: Trip, refs: list[_Ref]) -> list[ir.Value]:
         """Raises NotKnown for a loop that must run trip by trip, if only to fail its own way."""
@@ -159,6 +203,12 @@ class _Scope:
         return _Ref(self._values[key])
 
 
+def _chosen(holds: Any, if_true: Any, if_false: ir.Value) -> ir.Value:
+    if if_true.shape != if_false.shape:
+        raise ir.NotKnown
+    return ir.select(holds, if_true, if_false)
+
+
 def _has_own_state(op: Operation) -> bool:
     return isinstance(op, LoweredOp) and op.initial_state() is not None
 
@@ -192,14 +242,23 @@ class _Body(_Scope):
         following = [*map(self._read, trip.carried.values()), *self._states.values()]
         return [*following, carried[-1] + 1], [self._read(x) for x, _ in trip.emitted.values()]
 
-    def _holds(self, conditions: Conditions) -> bool:
+    def _holds(self, conditions: Conditions) -> bool | ir.Value:
+        """A predicate that changes from trip to trip gives a value."""
         if conditions and conditions[0][0] is self._trip.predicate:
             if not self._has_proceeded:
                 if any(x.primitive != "state" for x in self._states.values()):
                     raise ir.NotKnown  # the last test has an effect too
                 ir.proceed_if(ir.reshape(self._read(conditions[0][0]), ()))
             self._has_proceeded, conditions = True, conditions[1:]
-        return super()._holds(conditions)
+        holds: bool | ir.Value = True
+        for key, side in conditions:
+            try:
+                if not super()._holds([(key, side)]):
+                    return False
+            except ir.NotKnown:
+                agrees = ir.equal(ir.reshape(self._read(key), ()), side)
+                holds = agrees if holds is True else agrees & holds
+        return holds
 
     def _state(self, owner: Operation) -> ir.Value | None:
         return self._states[owner]

@@ -7,6 +7,8 @@ its ancestors. A resource variable's handle is an alias too, and ReadVariableOp 
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from operator import or_
 
 from tensorlet.graph import missing, signature
 from tensorlet.graph.blocks import Block, Condition
@@ -18,7 +20,7 @@ from tensorlet.ops.control.switching import Merge
 from .nodes import Conditions, Key, Node, Trip, Version
 from .pruning import Element, ancestors
 
-Seen = dict[Operation, int]  # how many writes to each variable have happened
+Seen = int  # a bit for each write that has happened
 
 
 def make_nodes(fetches: Sequence[Element], fed: Collection[Tensor]) -> tuple[list[Node], list[Key]]:
@@ -55,6 +57,8 @@ class _Resolver:
     def __init__(self, run: _Run, loop: Loop | None, known: Collection[Condition]) -> None:
         self.writers: dict[Operation, list[Node]] = {}
         self.outside: dict[Tensor, None] = {}  # the tensors that a body takes from outside
+        self._writes: dict[Operation, Seen] = defaultdict(int)  # all those to each variable
+        self._write_count = 0
         self._run = run
         self._loop = loop
         self._known = known
@@ -63,13 +67,15 @@ class _Resolver:
         self.nodes = [self._add(op) for op in run.ops[loop]]
 
     def final(self) -> Seen:
-        return {variable: len(writers) for variable, writers in self.writers.items()}
+        return (1 << self._write_count) - 1
 
     def key(self, tensor: Tensor, seen: Seen) -> Key:
         if _loop_of(tensor.op) is not self._loop:
             self.outside[tensor] = None
         variable = self._run.aliases.get(tensor)
-        return tensor if variable is None else Version(variable, seen.get(variable, 0))
+        if variable is None:
+            return tensor
+        return Version(variable, (seen & self._writes[variable]).bit_count())
 
     def __contains__(self, tensor: object) -> bool:
         """Whether a rewrite must take the tensor as it is."""
@@ -109,7 +115,7 @@ class _Resolver:
         tensors = [*inputs, *(x.predicate for x in self._conditions(node.op))]
         before = [x.op for x in tensors if x not in self._run.fed] + node.op.control_inputs
         node.after = [self._nodes[earlier] for earlier in before if earlier in self._nodes]
-        return _latest([self._seen[earlier.op] for earlier in node.after])
+        return reduce(or_, [self._seen[earlier.op] for earlier in node.after] or [0])
 
     def _alias(self, tensors: Iterable[Tensor], variable: Operation) -> None:
         self._run.aliases.update((x, variable) for x in tensors if x not in self._run.fed)
@@ -118,13 +124,15 @@ class _Resolver:
         """Puts a node after all the earlier writes to a variable."""
         writers = self.writers.setdefault(variable, [])
         node.after += writers[-1:]
-        return {**seen, variable: len(writers)}
+        return seen | self._writes[variable]
 
     def _count_writes(self, node: Node, seen: Seen) -> Seen:
         node.conditions = self._keyed(self._conditions(node.op), seen)
-        for variable, writes in node.overwritten:
+        for variable in dict.fromkeys(key.variable for key in node.overwritten):
             self.writers[variable].append(node)
-            seen[variable] = writes + 1
+            self._writes[variable] |= 1 << self._write_count
+            self._write_count += 1
+            seen |= self._writes[variable]
         return seen
 
     def _connect(self, node: Node, seen: Seen) -> Seen:
@@ -176,7 +184,7 @@ class _Resolver:
         loop, needed, final = op.body, self._run.needed, self.final()
         trip = Trip(loop, self.nodes)
         if loop.predicate is not None:
-            trip.predicate = self.key(loop.predicate, {})
+            trip.predicate = self.key(loop.predicate, 0)
         trip.carried = {x: self.key(loop.next[x], final) for x in loop.initial if x.op in needed}
         trip.rows = [x for x in loop.rows if x.op in needed]
         results = [
@@ -189,15 +197,3 @@ class _Resolver:
             else:
                 trip.emitted[output] = self.key(tensor, self._seen[tensor.op]), form
         return trip
-
-
-def _latest(histories: list[Seen]) -> Seen:
-    """Merges what several ancestors have seen. Most have seen nothing, and share one dict."""
-    distinct = list({id(seen): seen for seen in histories if seen}.values())
-    if len(distinct) == 1:
-        return distinct[0]
-    merged: Seen = {}
-    for seen in distinct:
-        for variable, writes in seen.items():
-            merged[variable] = max(writes, merged.get(variable, 0))
-    return merged

@@ -52,9 +52,9 @@ class Variant:
         self._placement = placement
         self._threads = store.threads
         self._interpreter = Interpreter(program, lowered.states)
-        # A program that gives a variable new memory is not valid afterwards, so it runs only once.
-        is_single_use = lowered.replaced and backend != "native"
-        self._meter = choice.WorkMeter(program, "interpreter" if is_single_use else backend)
+        # A program that gives a variable new memory runs only once, and must pay off in that run.
+        is_single_use = lowered.replaced and backend == choice.EAGER
+        self._meter = choice.WorkMeter(program, None if is_single_use else backend)
 
     def run(self, arrays: Sequence[np.ndarray]) -> list[Any]:
         if self._placement:

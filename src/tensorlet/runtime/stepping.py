@@ -1,6 +1,6 @@
 """Runs a loop trip by trip, where it cannot be part of one program.
 
-That is so if its body has host ops, branches on its own data, or has shapes that change.
+That is so if its body has host ops, large branches on its own data, or has shapes that change.
 """
 
 from collections.abc import Callable, Sequence

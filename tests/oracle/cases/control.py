@@ -131,6 +131,54 @@ def an_idle_branch_does_not_fail(tf):
     return [tf.Session().run(safe, {i: value}) for value in (1, 7)]
 
 
+def effects_of_branches_in_a_loop(tf):
+    v, table = tf.Variable(0.0), tf.constant([1.0, 2.0, 4.0])
+
+    def body(i, total):
+        def inside():
+            drawn = tf.random_uniform([], seed=3) * tf.gather(table, i)
+            return tf.cond(i > 0, lambda: v.assign_add(drawn) + 0, lambda: drawn)
+
+        return i + 1, total + tf.cond(i < 3, inside, lambda: tf.cast(12 // (i - 2), tf.float32))
+
+    def pure(i):
+        drawn = tf.cond(tf.equal(i % 2, 1), lambda: tf.random_uniform([], seed=4), lambda: 0.0)
+        return drawn + tf.cond(i < 3, lambda: tf.gather(table, i), lambda: -1.0)
+
+    def counting(i):
+        with tf.control_dependencies([tf.cond(i > 1, lambda: v.assign_add(1.0), lambda: 0.0)]):
+            return i + 1
+
+    loops = [
+        tf.while_loop(lambda i, total: i < 6, body, [0, 0.0], parallel_iterations=1),
+        tf.map_fn(pure, tf.range(6), tf.float32, parallel_iterations=1),
+        tf.while_loop(lambda i: i < 5, counting, [0], parallel_iterations=1),
+        tf.map_fn(lambda i: tf.cond(i > 1, lambda: table[i], lambda: 0.0), tf.range(4), tf.float32),
+    ]
+    session = started(tf)
+    return [[outcome(lambda x=x: session.run(x)), session.run(v)] for x in loops]
+
+
+def array_writes_in_loops(tf):
+    def written(size, trips, place, value=lambda i: [i, 2 * i], dtype=tf.int32):
+        def body(i, out):
+            return i + 1, out.write(place(i), value(i))
+
+        first = tf.TensorArray(dtype, size)
+        return tf.while_loop(lambda i, out: i < trips, body, [0, first])[1].stack()
+
+    words = tf.TensorArray(tf.string, 2).unstack([b"a", b"b"])
+    stacks = [
+        written(3, 3, lambda i: 2 - i),
+        written(3, 2, lambda i: i),
+        written(0, 0, lambda i: i),
+        written(2, 2, lambda i: i, lambda i: words.read(1 - i), tf.string),
+        written(2, 3, lambda i: i),
+        written(3, 3, lambda i: i // 2),
+    ]
+    return [outcome(lambda x=x: tf.Session().run(x)) for x in stacks]
+
+
 def an_unused_result_needs_no_feed(tf):
     unfed = tf.placeholder(tf.float32, [])
     i, _ = tf.while_loop(lambda i, x: i < 3, lambda i, x: (i + 1, x + unfed), [0, 0.0])
@@ -219,6 +267,8 @@ CASES = [
     Scenario(random_in_a_loop),
     Scenario(an_idle_branch_does_not_fail),
     Scenario(an_unused_result_needs_no_feed),
+    Scenario(effects_of_branches_in_a_loop),
+    Scenario(array_writes_in_loops),
     Scenario(cases),
     Scenario(mistakes),
 ]

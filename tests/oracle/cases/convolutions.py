@@ -43,6 +43,8 @@ def fused(is_training):
 
 
 CASES = [
+    conv("conv2d_full_width", ONES, "VALID", filter=numbers(2, 6, 3, 4)),
+    conv("conv2d_full_size_strided", TWOS, "VALID", filter=numbers(5, 5, 3, 2)),
     conv("conv2d_same", ONES, "SAME"),
     conv("conv2d_valid", ONES, "VALID"),
     conv("conv2d_strided_same", TWOS, "SAME"),

@@ -69,6 +69,7 @@ CASES = [
     Op("roll", lambda tf, x: tf.roll(x, [1, -7], [0, 1]), X),
     Op("top_k", lambda tf, x: tf.nn.top_k(x, 2), X),
     Op("top_k_ties", lambda tf, x: tf.nn.top_k(x, 2), TIES, smooth=False),
+    Op("top_k_of_many", lambda tf, x: tf.nn.top_k(x, 3), numbers(2, 3, 20).round(), smooth=False),
     Op("top_k_too_many", lambda tf, x: tf.nn.top_k(x, 6), X, fails=True),
     Op(
         "in_top_k",

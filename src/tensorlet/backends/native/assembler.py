@@ -17,6 +17,7 @@ BYTE, POINTER = np.dtype(np.uint8), np.dtype(object)
 
 _ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "rem": "frem"}
 _NEUTRAL = {"add": 0, "sub": 0, "mul": 1}
+_MOST_OPTIMIZED_CALLS = 400
 
 
 def type_name(dtype: np.dtype, lanes: int = 1) -> str:
@@ -209,7 +210,7 @@ class Function:
         self._declarations = declarations
         self._lines: list[str] = []
         self._locals: list[str] = []
-        self._count = 0
+        self._count = self._calls = 0
         self._known: dict[str, Reg] = {}
         self._block = ""
         self.start(self.label())
@@ -218,7 +219,11 @@ class Function:
         """All of the definition that follows the function's name."""
         parameters = ", ".join(map(str, self.parameters))
         entry, *rest = self._lines
-        return "\n".join([f"({parameters}) nounwind noinline {{", entry, *self._locals, *rest, "}"])
+        # The code generator takes far more than linear time over a long list of calls.
+        effort = " optnone" if self._calls > _MOST_OPTIMIZED_CALLS else ""
+        return "\n".join(
+            [f"({parameters}) nounwind noinline{effort} {{", entry, *self._locals, *rest, "}"]
+        )
 
     def label(self) -> str:
         self._count += 1
@@ -266,6 +271,7 @@ class Function:
 
     def call(self, name: str, dtype: np.dtype | None, *arguments: Reg, lanes: int = 1) -> Any:
         """A function that the module does not define is declared from this call."""
+        self._calls += not name.startswith("llvm.")
         result = "void" if dtype is None else type_name(dtype, lanes)
         types = ", ".join(argument.type for argument in arguments)
         self._declarations[name] = f"declare {result} @{name}({types})"
@@ -331,6 +337,8 @@ class Function:
 
 class Module:
     def __init__(self) -> None:
+        # For writers to keep what they need not write again.
+        self.written: dict[str, Any] = {}
         self._declarations: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._definitions: dict[str, str] = {}

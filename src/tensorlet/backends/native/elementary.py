@@ -6,14 +6,23 @@ narrow range, where a short Taylor series is exact to rounding.
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
-from .assembler import INT32, Reg
+from .assembler import BOOL, INT32, Reg
 
 # ln 2 in two parts. The first is so short that its product with an exponent is exact.
 _LN2_HIGH = round(math.log(2) * 2**12) / 2**12
 _LN2_LOW = math.log(2) - _LN2_HIGH + 2.3190468138462996e-17
+# A quarter turn in three parts, likewise for fewer than 2**20 turns.
+_QUARTER_HIGH = math.floor(math.pi / 2 * 2**32) / 2**32
+_QUARTER_REST = (
+    Fraction(math.pi / 2) - Fraction(_QUARTER_HIGH) + Fraction("6.12323399573676588613e-17")
+)
+_QUARTER_MIDDLE = math.floor(_QUARTER_REST * 2**65) / 2**65
+_QUARTER = _QUARTER_HIGH, _QUARTER_MIDDLE, float(_QUARTER_REST - Fraction(_QUARTER_MIDDLE))
+_LARGEST_ANGLE = 2**20
 
 
 def _integer_type(x: Reg) -> np.dtype:
@@ -103,6 +112,38 @@ def log1p(x: Reg) -> Reg:
     total = x + 1
     lost_in_rounding = (x - (total - 1)) / total
     return log(total) + ((total > 0) & (total < math.inf)).select(lost_in_rounding, 0)
+
+
+def sin(x: Reg) -> Reg:
+    return _or_library("sin", x, _sine(x, 0))
+
+
+def cos(x: Reg) -> Reg:
+    return _or_library("cos", x, _sine(x, 1))
+
+
+def _sine(x: Reg, quarters_ahead: int) -> Reg:
+    wide, shift = x.to(np.dtype(np.float64)), 1.5 * 2.0**52
+    shifted = _multiply_add(wide, 2 / math.pi, shift)
+    for part in _QUARTER:
+        wide = _multiply_add(shifted - shift, -part, wide)
+    quarters = shifted.view(_integer_type(shifted)).to(_integer_type(x)) + quarters_ahead
+    r, degree = wide.to(x.dtype), 10 if x.dtype.itemsize == 4 else 18
+    terms = [(-1) ** (n // 2) / math.factorial(n) for n in range(degree + 1)]
+    sine = _multiply_add(_polynomial(r * r, terms[3::2]), r * r * r, r)
+    value = ((quarters & 1) == 0).select((r == 0).select(r, sine), _polynomial(r * r, terms[::2]))
+    return ((quarters & 2) == 0).select(value, -value)
+
+
+def _or_library(name: str, x: Reg, result: Reg) -> Reg:
+    """Huge angles are rare, and need many more digits of pi."""
+    code, is_huge = x.code, x.intrinsic("fabs") >= _LARGEST_ANGLE
+    answer = code.local(x.dtype, x.lanes)
+    answer.store(result)
+    reduce = f"llvm.vector.reduce.or.v{x.lanes}i1"
+    with code.when(code.call(reduce, BOOL, is_huge) if x.lanes > 1 else is_huge):
+        answer.store(is_huge.select(x.intrinsic(name), result))
+    return answer.load(x.dtype, x.lanes)
 
 
 def sqrt(x: Reg) -> Reg:

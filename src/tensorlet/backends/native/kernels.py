@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tensorlet.ir import Dim, Size
-from tensorlet.ir.dims import typical
 from tensorlet.ir.primitives import reduction_start
 
 from . import vectors
 from .arithmetic import CONVERSIONS, OPERATIONS
 from .assembler import INT64, POINTER, Function, Module, Reg
 from .loops import Buffer, Expr, Nest, Store
-from .machine import CACHED_BYTES
 from .schedule import Schedule, transposing_loop
 from .vectors import SCALAR, Lanes
 
@@ -32,7 +30,7 @@ _WORTH_PREFETCHING = 32
 
 
 class Place(NamedTuple):
-    buffer: Buffer
+    buffer: int  # its position among the nest's
     offset: Size = 0
 
 
@@ -47,17 +45,18 @@ class Cursor(NamedTuple):
 def call_kernel(
     module: Module, code: Function, nest: Nest, schedule: Schedule, value: Values
 ) -> None:
-    function = module.function()
-    arguments = [
-        value(key) if isinstance(key, Dim) else _address(key, value)
-        for key in _KernelWriter(function, nest, schedule).parameters
-    ]
-    code.call(module.define(function), None, *arguments)
+    if nest.signature not in module.written:
+        function = module.function()
+        parameters = _KernelWriter(function, nest, schedule).parameters
+        module.written[nest.signature] = module.define(function), list(parameters)
+    name, keys = module.written[nest.signature]
 
+    def address(place: Place) -> Reg:
+        buffer = nest.buffers[place.buffer]
+        offset = value(place.offset) if isinstance(place.offset, Dim) else place.offset
+        return value(buffer).offset(offset, buffer.dtype)
 
-def _address(place: Place, value: Values) -> Reg:
-    offset = value(place.offset) if isinstance(place.offset, Dim) else place.offset
-    return value(place.buffer).offset(offset, place.buffer.dtype)
+    code.call(name, None, *(value(key) if isinstance(key, Dim) else address(key) for key in keys))
 
 
 class _KernelWriter:
@@ -148,9 +147,9 @@ class _KernelWriter:
         nest, vector = self._nest, self._schedule.vector_loop
         if nest.count(nest.reduced) < _WORTH_PREFETCHING or vector not in nest.parallel:
             return
-        for expr in nest.outer:
+        for expr in (*nest.outer, *(store.place for store in nest.stores if store.combine)):
             is_dense = expr.kind == "load" and not expr.inputs and expr.form.get(vector) == 1
-            if is_dense and typical(expr.detail.bytes) > CACHED_BYTES:
+            if is_dense and not expr.detail.is_cached:
                 for copy in copies:
                     vectors.prefetch(self._pointer(expr, copy))
 
@@ -296,11 +295,11 @@ class _KernelWriter:
 
     def _pointer(self, expr: Expr, copy: Copy) -> Reg:
         shared, own = self._offsets(expr, copy)
-        start = expr.form.get(None, 0)
+        buffer, start = self._nest.buffers.index(expr.detail), expr.form.get(None, 0)
         if isinstance(start, Dim):
-            base = self._parameter(Place(expr.detail, start))
+            base = self._parameter(Place(buffer, start))
         else:
-            base, own = self._parameter(Place(expr.detail)), own + start
+            base, own = self._parameter(Place(buffer)), own + start
         return base.offset(shared, expr.dtype).offset(own, expr.dtype)
 
     def _size(self, size: Size) -> Reg | int:

@@ -87,6 +87,7 @@ def checks(program: Program) -> list[Instruction]:
 class Layout:
     def __init__(self, program: Program, machine: Machine) -> None:
         self._machine = machine
+        self._schedules: dict[str, Schedule] = {}
         self._tasks = tasks = Tasks(program)
         fusion = Fusion(tasks)
         self._buffers: dict[Instruction, Buffer] = {}
@@ -200,7 +201,9 @@ class Layout:
                 axes = (axis for axis, form in enumerate(place.index) if loop in form)
                 place.detail.lay_out(-1 if loop is None else next(axes))
             addressed = nest.addressed()
-            return Scheduled(addressed, best_schedule(addressed, self._machine))
+            if addressed.signature not in self._schedules:
+                self._schedules[addressed.signature] = best_schedule(addressed, self._machine)
+            return Scheduled(addressed, self._schedules[addressed.signature])
 
         others = nest.parallel[:-1] if free else []
         costs = {loop: attempt(loop).schedule.cost * _TRANSPOSING_PENALTY for loop in others}

@@ -11,6 +11,8 @@ import numpy as np
 
 from tensorlet.ir import Shape, Size, dims, product
 
+from .machine import CACHED_BYTES
+
 
 @dataclass(eq=False)
 class Buffer:
@@ -21,6 +23,10 @@ class Buffer:
     @property
     def bytes(self) -> Size:
         return product(self.shape) * self.dtype.itemsize
+
+    @property
+    def is_cached(self) -> bool:
+        return dims.typical(self.bytes) <= CACHED_BYTES
 
     def lay_out(self, innermost: int = -1) -> Buffer:
         """Row-major, apart from one axis that is moved inside the others."""
@@ -108,7 +114,7 @@ class Nest:
     sizes: dict[int, Size]  # of each loop, outermost first
     stores: list[Store]
     reduction: Reduction | None = None
-    strip: int | None = None  # if it fills a product's panel, the loop over the columns
+    strip: int | None = None  # the loop over the columns, if it fills or reads a product's panel
 
     @cached_property
     def reduced(self) -> list[int]:
@@ -143,9 +149,35 @@ class Nest:
     def buffers(self) -> list[Buffer]:
         return list(dict.fromkeys(expr.detail for expr in self.accesses))
 
+    @cached_property
+    def signature(self) -> str:
+        """Equal for addressed nests that differ only in their `buffers`."""
+        numbers: dict[Any, Any] = {x: f"buffer{i}" for i, x in enumerate(self.buffers)}
+        numbers |= {x: f"value{i}" for i, x in enumerate(self.expressions)}
+        expressions = [
+            (
+                x.kind,
+                x.dtype.char,
+                [numbers[operand] for operand in x.operands],
+                (numbers[x.detail], x.detail.is_cached) if x.kind == "load" else x.detail,
+                [(numbers.get(term, term), size) for term, size in x.form.items()],
+            )
+            for x in self.expressions
+        ]
+        stores = [(numbers[x.place], numbers[x.value], x.combine) for x in self.stores]
+        sizes = [(loop, size, dims.typical(size)) for loop, size in self.sizes.items()]
+        r = self.reduction
+        reduction = r and (r.combine, self.reduced, [numbers[x] for x in r.factors])
+        return repr((sizes, self.strip, reduction, expressions, stores))
+
     def count(self, loops: Iterable[int]) -> int:
         """How many steps these loops typically make together."""
         return dims.typical(product([self.sizes[loop] for loop in loops]))
+
+    def is_innermost(self, loop: int) -> bool:
+        """Whether the loop walks along the rows of some matrix, if that is row-major."""
+        indices = ([form for form in expr.index if form] for expr in self.accesses)
+        return any(len(index) > 1 and loop in index[-1] for index in indices)
 
     def rewritten(self, change: Callable[[Expr, Expr], Expr]) -> Nest:
         """A copy, with `change(expr, its copy)` for each expression."""
@@ -160,7 +192,7 @@ class Nest:
             factors=[new[x] for x in self.reduction.factors],
             total=new[self.reduction.total],
         )
-        return Nest(self.sizes, stores, reduction)
+        return replace(self, stores=stores, reduction=reduction)
 
     def addressed(self) -> Nest:
         """For the layouts that the buffers have now, with one loop for any two that walk as one."""
@@ -179,7 +211,7 @@ class Nest:
                 ):
                     sizes[inner] *= sizes.pop(outer)
                     break
-        return Nest(sizes, self.stores, self.reduction)
+        return replace(self, sizes=sizes)
 
     def dependencies(self) -> dict[Expr, frozenset[int]]:
         """The loops along which each expression changes."""

@@ -4,6 +4,7 @@ A tile of rows reads all of the right operand. If that is too large, a deep prod
 result is cut along its depth, and any other into strips of columns.
 """
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,8 +23,11 @@ _ROWS_WORTH_A_PANEL = 16
 
 
 class Cut(NamedTuple):
+    """A loop, and how many of its steps a tile should have."""
+
     loop: int
-    least: int = 1  # the steps of that loop that a tile should have
+    least: int = 1
+    most: int = sys.maxsize
     is_in_vectors: bool = False  # whether they should be whole vectors
 
 
@@ -38,19 +42,18 @@ def has_small_result(nest: Nest) -> bool:
 
 def cut_of(nest: Nest) -> Cut:
     batch, rows, columns = _roles(nest)
-    depth = nest.count(nest.reduced)
-    if nest.count(batch) >= _LONG_LOOP:
+    depth, width = nest.count(nest.reduced), max(nest.count(rows), nest.count(columns))
+    if nest.count(batch) >= _LONG_LOOP and not nest.is_innermost(outermost(nest, batch)):
         return Cut(outermost(nest, batch))
-    if has_small_result(nest) and depth >= max(
-        _DEEP, 2 * nest.count(rows), 2 * nest.count(columns)
-    ):
-        return _covering(nest, nest.reduced, _DEPTH)
+    # Each part has a result of its own, which must be small beside the operands.
+    if depth >= (max(_DEEP, 2 * width) if has_small_result(nest) else 4 * max(_DEEP, width)):
+        return _covering(nest, nest.reduced, _DEPTH, [*batch, *columns])
     is_cached = _bytes(nest, [*nest.reduced, *columns]) <= CACHED_BYTES
     is_wide = columns and typical(nest.sizes[columns[-1]]) >= 2 * _COLUMNS
     if is_wide and (not is_cached or nest.count(rows) < _LONG_LOOP):
-        is_deep = depth * _COLUMNS * _bytes(nest, []) > 2 * CACHED_BYTES
+        is_deep = _bytes(nest, nest.reduced) * _COLUMNS > 2 * CACHED_BYTES
         return Cut(columns[-1], _COLUMNS // 2 if is_deep else _COLUMNS, is_in_vectors=True)
-    return _covering(nest, rows or nest.parallel or nest.reduced, _ROWS)
+    return _covering(nest, rows or nest.parallel or nest.reduced, _ROWS, nest.reduced)
 
 
 def with_panel(nest: Nest) -> list[Nest]:
@@ -59,15 +62,16 @@ def with_panel(nest: Nest) -> list[Nest]:
     if not (reduction and reduction.is_product and _bytes(nest, nest.sizes) > CACHED_BYTES):
         return [nest]
     batch, rows, columns = _roles(nest)
-    if not cut_of(nest).is_in_vectors or nest.count(rows) < _ROWS_WORTH_A_PANEL:
+    cut = cut_of(nest)
+    if not cut.is_in_vectors or nest.count(rows) < _ROWS_WORTH_A_PANEL:
         return [nest]
     left, right = reduction.factors
     sizes = {loop: nest.sizes[loop] for loop in (*batch, *columns[:-1], *nest.reduced, columns[-1])}
     panel = Buffer(right.dtype, tuple(sizes.values())).lay_out()
     index: list[Linear] = [{loop: 1} for loop in sizes]
-    copying = Nest(sizes, [Store(load(panel, index), right)], strip=columns[-1])
+    copying = Nest(sizes, [Store(load(panel, index), right)], strip=cut.loop)
     reduction = replace(reduction, factors=[left, load(panel, index)])
-    return [copying, Nest(nest.sizes, nest.stores, reduction)]
+    return [copying, Nest(nest.sizes, nest.stores, reduction, strip=cut.loop)]
 
 
 def _roles(nest: Nest) -> tuple[list[int], list[int], list[int]]:
@@ -81,9 +85,11 @@ def _roles(nest: Nest) -> tuple[list[int], list[int], list[int]]:
     )
 
 
-def _covering(nest: Nest, loops: list[int], least: int) -> Cut:
+def _covering(nest: Nest, loops: list[int], least: int, across: list[int]) -> Cut:
+    """A tile reads one operand again and again: for each step of `loops`, all of `across`."""
     loop = outermost(nest, loops)
-    return Cut(loop, -(-least // nest.count(other for other in loops if other != loop)))
+    inside = nest.count(loops[loops.index(loop) + 1 :])
+    return Cut(loop, -(-least // inside), CACHED_BYTES // (inside * _bytes(nest, across)))
 
 
 def _bytes(nest: Nest, loops: Iterable[int]) -> int:

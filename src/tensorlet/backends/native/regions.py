@@ -20,6 +20,8 @@ from .schedule import effort
 
 # In multiply-adds: about ten microseconds, which is when a second thread begins to pay.
 LEAST_EFFORT = 600_000
+# Tiles that cut across rows keep to whole vectors, and so to whole cache lines.
+LANES = 16
 # The search for members gives up after this many misses in a row, which keeps it linear.
 _MOST_MISSES = 64
 
@@ -142,16 +144,20 @@ def _grow(region: Region, first: _Accesses, pending: deque[_Candidate]) -> list[
 
 def _cuts(nest: Nest) -> list[Cut]:
     """The ways to cut a nest, the best first."""
-    if nest.strip is not None:
-        return [Cut(nest.strip)]
     if nest.reduction and nest.reduction.is_product:
         return [products.cut_of(nest)] if nest.sizes else []
+    if nest.strip is not None:
+        return [Cut(nest.strip)]
     groups = [nest.parallel]
     if nest.reduction and products.has_small_result(nest):
         is_deep = nest.count(nest.reduced) > nest.count(nest.parallel)
         groups.insert(0 if is_deep else 1, nest.reduced)
     best = [products.outermost(nest, loops) for loops in groups if loops]
-    return [Cut(loop) for loop in dict.fromkeys([*best, *(x for xs in groups for x in xs)])]
+    cuts = [
+        Cut(loop, LANES, is_in_vectors=True) if nest.is_innermost(loop) else Cut(loop)
+        for loop in dict.fromkeys([*best, *(x for xs in groups for x in xs)])
+    ]
+    return [cut for cut in cuts if typical(nest.sizes[cut.loop]) >= 2 * cut.least]
 
 
 def _loads(expressions: list[Expr]) -> list[Expr]:

@@ -17,7 +17,8 @@ WIDEST_SHUFFLE = 4
 
 # Costs are in units of one simple vector instruction.
 _COSTS = {"div": 16, "sqrt": 20, "exp": 18, "expm1": 18, "log": 30, "log1p": 45, "tanh": 35}
-_COSTS_PER_LANE = {"sin": 40, "cos": 40, "pow": 50, "rem": 30, "floor_div": 20}
+_COSTS |= {"sin": 45, "cos": 45}
+_COSTS_PER_LANE = {"pow": 50, "rem": 30, "floor_div": 20}
 _ACCESS = 4  # with its share of cache misses
 _ADD_LATENCY = 8
 _LOOP_OVERHEAD = 2
@@ -74,6 +75,8 @@ def transposing_loop(load: Expr, schedule: Schedule) -> int | None:
 
 def _vector_schedules(nest: Nest, model: "_CostModel", machine: Machine) -> Iterator[Schedule]:
     for loop in reversed(nest.sizes):
+        if nest.reduction and nest.strip in nest.sizes and loop != nest.strip:
+            continue
         if loop in nest.parallel and not model.can_store_along(loop):
             continue
         lanes = min(

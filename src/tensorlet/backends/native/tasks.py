@@ -151,7 +151,8 @@ class Tasks:
         self.row_major.add(value)
         if value.primitive == "scatter":
             # Rows are often made from the base, which can be changed in place once they are stored.
-            self._stored.add(value.operands[2])
+            if value.operands[0].primitive != "broadcast":
+                self._stored.add(value.operands[2])
             return [Task(value, 0), Task(value, 2)]
         return [Task(value, piece) for piece in range(len(value.operands))]
 
@@ -195,9 +196,9 @@ _SLOW = ("exp", "expm1", "log", "log1p", "tanh", "sin", "cos", "pow", "rem", "ga
 
 def _is_worth_packing(matmul: Instruction) -> bool:
     a, b = matmul.operands
-    split = a.rank - matmul.attrs["depth"]
-    sizes = product(matmul.shape[matmul.attrs["batch"] : split]), product(matmul.shape[split:])
-    is_cached = dims.typical(b.size) * b.dtype.itemsize <= CACHED_BYTES
+    batch, split = matmul.attrs["batch"], a.rank - matmul.attrs["depth"]
+    sizes = product(matmul.shape[batch:split]), product(matmul.shape[split:])
+    is_cached = dims.typical(product(b.shape[batch:])) * b.dtype.itemsize <= CACHED_BYTES
     return (
         is_cached and b.primitive == "transpose" and min(map(dims.typical, sizes)) >= _WORTH_PACKING
     )

@@ -14,7 +14,7 @@ from tensorlet.ir.values import is_one
 
 from .loops import Buffer, Expr, Linear, Nest, Reduction, Store, cast, linear_sum, load
 from .machine import CACHED_BYTES
-from .regions import LEAST_EFFORT, Region
+from .regions import LANES, LEAST_EFFORT, Region
 from .slots import Slots
 
 # Where the tile starts, how long it is, and the number of its part.
@@ -23,7 +23,6 @@ START, COUNT, PART = (Symbol(-1, position) for position in range(3))
 _MOST_PARTS = 64
 # Each part has totals of its own, which must be cleared and combined.
 _MOST_PARTS_WITH_TOTALS = 8
-_LANES = 16
 
 
 def _dim(symbol: Symbol) -> Dim:
@@ -109,9 +108,10 @@ def _tile_size(region: Region, local: Collection[Buffer]) -> int:
     used = [nest.buffers for nest, _ in region.members]
     live = sum(map(typical, Slots(used, set(region.buffers).difference(local)).sizes))
     tiles = max(2, min(region.effort // LEAST_EFFORT, _MOST_PARTS), live // CACHED_BYTES)
-    size = max(length // tiles, *(cut.least for cut in cuts))
+    size = min(length // tiles, *(cut.most for cut in cuts))
+    size = max(size, *(cut.least for cut in cuts))
     size = min(size, -(-length // 2))
-    unit = _LANES if size >= 4 * _LANES or any(cut.is_in_vectors for cut in cuts) else 1
+    unit = LANES if size >= 4 * LANES or any(cut.is_in_vectors for cut in cuts) else 1
     if isinstance(region.length, int):
         # Equal tiles need no code for a shorter last one, and an even number suits two threads.
         for even in sorted(range(unit, 2 * size, unit), key=lambda n: abs(n - size - 0.5))[:64]:

@@ -8,7 +8,7 @@ from tensorlet.graph.constants import constant_value
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.graph import get_default_graph
 from tensorlet.graph.loops import Loop, Output
-from tensorlet.graph.operation import origin
+from tensorlet.graph.operation import Operation, origin
 from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import IndexedSlices, Tensor
@@ -16,6 +16,7 @@ from tensorlet.graph.tensor_shape import as_static_shape
 
 from .. import arithmetic, elementwise, gradients, joining, shaping, sources
 from . import composites
+from .array_ops import TensorArrayScatterV3, TensorArrayWriteV3
 from .branching import as_predicate
 from .loops import advance, finish, run_steps
 
@@ -57,9 +58,39 @@ def while_loop(
                 advance(loop, parameter, value)
                 _check_invariant(loop, parameter)
         _count_trips(loop)
-        finals = finish(loop, [Output(x, "last") for x in current])[1]
+        finals = _finish_with_writes(loop, current)
         results = composites.rebuilt(returned, finals if back_prop else _stopped(finals))
         return results[0] if len(finals) == 1 and not return_same_structure else results
+
+
+def _finish_with_writes(loop: Loop, current: list[Tensor]) -> list[Tensor]:
+    """Ends a loop. What it only writes to a TensorArray is collected, and written afterwards.
+
+    The body is then free of host ops, and can be compiled.
+    """
+    writes = {x: op for x in current if (op := _only_write(loop, x))}
+    kept = [x for x in current if x not in writes]
+    with loop.inside():
+        pieces = [sources.identity(x) for op in writes.values() for x in op.inputs[1:3]]
+    results = [*(Output(x, "last") for x in kept), *(Output(x, "stacked") for x in pieces)]
+    outputs = iter(finish(loop, results)[1])
+    finals = {x: next(outputs) for x in kept}
+    for flow, op in writes.items():
+        indices, values = next(outputs), next(outputs)
+        finals[flow] = TensorArrayScatterV3.apply(op.inputs[0], indices, values, loop.initial[flow])
+    return [finals[x] for x in current]
+
+
+def _only_write(loop: Loop, flow: Tensor) -> Operation | None:
+    """The write to an array of equal shapes that is the one use of a carried flow."""
+    op = _plain(loop, loop.next[flow]).op
+    if not isinstance(op, TensorArrayWriteV3) or op.block is not loop or op.control_inputs:
+        return None
+    array = op.inputs[0].op
+    is_regular = not loop.contains(array) and array.attrs.get("identical_element_shapes")
+    is_alone = flow.consumers() == [op] and op.outputs[0].consumers() == [loop.next[flow].op]
+    is_alone &= not any(op in other.control_inputs for other in loop.ops)
+    return op if is_regular and is_alone and op.inputs[3] is flow else None
 
 
 def _stopped(tensors: Sequence[Tensor]) -> list[Tensor]:

@@ -12,7 +12,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 from tensorlet.graph.tensor_shape import TensorShape, as_static_shape
 
-from .. import elementwise, filling, shaping, sizes, sources
+from .. import arithmetic, elementwise, filling, gathering, padding, shaping, sizes, sources
 from . import array_ops
 
 
@@ -45,6 +45,8 @@ class TensorArray:
         self._elements = _Elements(as_static_shape(element_shape))
         self._infers_shape = infer_shape or element_shape is not None
         self._size = None
+        # All the elements as one tensor, while `unstack` is all that has happened to the array.
+        self._stacked: Tensor | None = None
         if handle is None or flow is None:
             op = array_ops.TensorArrayV3.build(
                 size,
@@ -66,7 +68,7 @@ class TensorArray:
 
     def with_flow(self, flow: Tensor) -> Self:
         changed = copy.copy(self)
-        changed.flow = flow
+        changed.flow, changed._stacked = flow, None
         return changed
 
     def identity(self) -> Self:
@@ -84,8 +86,13 @@ class TensorArray:
         return tensor
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
-        kind = array_ops.TensorArrayReadV3
-        value = kind.apply(self.handle, index, self.flow, name=name, dtype=self.dtype)
+        block = self.flow.graph.scopes.block
+        if self._stacked is not None and block and block.loop:
+            # Unlike the array's own op, this leaves the loop in native code.
+            value = gathering.gather(self._stacked, index, name=name)
+        else:
+            kind = array_ops.TensorArrayReadV3
+            value = kind.apply(self.handle, index, self.flow, name=name, dtype=self.dtype)
         value.set_shape(self._elements.shape)
         return value
 
@@ -111,7 +118,16 @@ class TensorArray:
 
     def unstack(self, value: Any, name: str | None = None) -> Self:
         with name_scope(name, "TensorArrayUnstack", [self.handle]):
-            return self.scatter(filling.range(0, shaping.shape(value)[0]), value, name)
+            value = self._value(value, 1)
+            length = shaping.shape(value)[0]
+            filled = self.scatter(filling.range(0, length), value, name)
+            if isinstance(self.flow.op, array_ops.TensorArrayV3) and value.static_rank:
+                size = self.flow.op.inputs[0]
+                spare = arithmetic.maximum(size - length, 0) if self.dynamic_size else size - length
+                filled._stacked = padding.pad(
+                    value, [[0, spare], *[[0, 0]] * (value.static_rank - 1)]
+                )
+            return filled
 
     def concat(self, name: str | None = None) -> Tensor:
         shape = self._elements.shape

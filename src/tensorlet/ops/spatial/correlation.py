@@ -10,7 +10,9 @@ from tensorlet import ir
 from tensorlet.ir import Size, Value
 
 from ..joining import section
-from .sliding import Slide, framed, patches, spread
+from .sliding import Slide, framed, overlaid, patches, spread
+
+_MOST_WASTE = 3
 
 
 def convolve(x: Value, filter: Value, slides: Sequence[Slide]) -> Value:
@@ -28,6 +30,25 @@ def filter_gradient(x: Value, grad: Value, slides: Sequence[Slide]) -> Value:
 
 
 def input_gradient(grad: Value, filter: Value, slides: Sequence[Slide]) -> Value:
+    """If a window is nearly as long as the image, a convolution would mostly multiply padding."""
+    reached = ir.product([slide.count * slide.stride for slide in slides])
+    if ir.product([slide.size for slide in slides]) > _MOST_WASTE * reached:
+        return _by_overlay(grad, filter, slides)
+    return _by_convolution(grad, filter, slides)
+
+
+def _by_overlay(grad: Value, filter: Value, slides: Sequence[Slide]) -> Value:
+    n = len(slides)
+    grad = ir.transpose(grad, [n + 1, *range(n + 1), n + 2])
+    product = ir.contract(grad, ir.transpose(filter, [n, n + 2, *range(n), n + 1]), 1, batch=1)
+    pairs = [i + j for i in range(2, n + 2) for j in (0, n)]
+    x = ir.transpose(product, [1, *pairs, 0, 2 * n + 2])
+    batch, groups, channels = x.shape[0], *x.shape[-2:]
+    x = ir.reshape(x, [batch, 1, *x.shape[1:-2], groups, 1, channels, 1])
+    return overlaid(x, [Slide(batch), *slides, Slide(groups), Slide(channels)])
+
+
+def _by_convolution(grad: Value, filter: Value, slides: Sequence[Slide]) -> Value:
     """A convolution over `grad`, in which each phase of the stride has channels of its own.
 
     Place `i * stride + phase` gets tap `t * stride + phase` of the window `i - t`, for each `t`.
