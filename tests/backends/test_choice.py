@@ -107,3 +107,25 @@ def test_one_large_batch_does_not_keep_small_ones_interpreted(compiled):
         for rows in [2, 3000, *[3] * 3000]:
             session.run(y, {x: np.ones((rows, 400), np.float32)})
     assert len(compiled) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on where Linux maps memory")
+def test_code_links_when_free_pages_lie_gigabytes_apart():
+    program = """
+import mmap
+from tensorlet import tf
+x, session = tf.placeholder(tf.float32, [16]), tf.Session()
+session.run(x + 1, {x: [1] * 16})
+kept, gaps = [mmap.mmap(-1, 4096) for _ in range(5000)], []
+for _ in range(40):
+    gaps.append(mmap.mmap(-1, 4096))
+    kept.append(mmap.mmap(-1, 2**32, mmap.MAP_PRIVATE, prot=0))
+    kept += [mmap.mmap(-1, 4096) for _ in range(600)]
+del gaps
+print(sum(session.run(tf.exp(x) * i, {x: [0] * 16})[0] for i in range(10)))
+"""
+    environment = os.environ | {"TENSORLET_BACKEND": "native"}
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, env=environment
+    )
+    assert done.stdout == "45.0\n", done.stderr

@@ -138,6 +138,7 @@ def tiles(request, monkeypatch):
 def test_backends_agree(vectors, tiles, monkeypatch):
     # Small enough for these products to be summed in several blocks.
     monkeypatch.setattr(kernels, "_BLOCK", 4)
+    monkeypatch.setattr(kernels, "_PLAIN_BLOCK", 3)
     monkeypatch.setattr(contraction, "_MOST_COPIED", 500)
     for seed, made in programs(vectors + tiles, COUNT if vectors == "host" else COUNT // 4):
         try:

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
-
 from tensorlet.ir import Dim, Size
 from tensorlet.ir.primitives import reduction_start
 
@@ -25,7 +23,8 @@ Span = tuple[Reg | int, Reg | int]
 Values = Callable[[Buffer | Size], Reg]
 
 # A long sum is taken in blocks of this many steps, so that its rounding errors stay small.
-_BLOCK = 1024
+# A plain sum can afford short ones, and double precision between them.
+_BLOCK, _PLAIN_BLOCK = 1024, 32
 _WORTH_PREFETCHING = 32
 
 
@@ -180,18 +179,18 @@ class _KernelWriter:
         start = self._code.constant(reduction_start(reduction.combine, dtype), dtype)
         starts = [start.splat(schedule.lanes)] * len(copies)
         if reduction.combine == "add" and dtype.kind == "f":
-            totals = self._sum_in_blocks(loops, add_elements, starts, reduction.long_dtype)
+            totals = self._sum_in_blocks(loops, add_elements, starts)
         else:
             totals = self._run(loops, add_elements, starts)
         for copy, total in zip(copies, totals, strict=True):
             total = vectors.across(total, combine) if is_across else total
             self._known[self._key(reduction.total, copy)] = total.to(dtype)
 
-    def _sum_in_blocks(
-        self, loops: list[int], body: Body, zeros: list[Reg], dtype: np.dtype
-    ) -> list[Reg]:
+    def _sum_in_blocks(self, loops: list[int], body: Body, zeros: list[Reg]) -> list[Reg]:
         """A block is some steps of one loop, with all the steps of the loops inside it."""
-        steps = _BLOCK
+        reduction = self._nest.reduction
+        assert reduction is not None
+        steps, dtype = _BLOCK if reduction.is_product else _PLAIN_BLOCK, reduction.long_dtype
         for split in reversed(range(len(loops))):
             size = self._size(self._nest.sizes[loops[split]])
             width = self._schedule.width(loops[split])

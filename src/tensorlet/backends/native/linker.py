@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 import threading
 from functools import cache
 from typing import Any
@@ -72,7 +73,9 @@ def _load(jit: Any, text: str, machine: Machine, exports: list[str], support: st
 def _support() -> tuple[Any, Any]:
     """The linker, and the library of what all programs call."""
     _target_machine(host())
-    jit = llvm.create_lljit_compiler(suppress_errors=True)
+    # JITLink keeps code beside its constants. The older linker, which Windows still needs, can put
+    # them out of each other's reach in a large process, and then aborts.
+    jit = llvm.create_lljit_compiler(suppress_errors=True, use_jit_link=sys.platform != "win32")
     module = Module()
     python_api.define_as_array(module)
     threads.define_pool(module, host())

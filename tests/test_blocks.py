@@ -1,0 +1,94 @@
+"""Pipelines that prepare many elements in one run give what they would one by one."""
+
+import numpy as np
+import pytest
+
+from tensorlet import tf
+from tensorlet.runtime.rowwise import Rowwise
+
+NAMES = ["setosa", "versicolor", "virginica"]
+
+
+@pytest.fixture
+def blocks(monkeypatch):
+    """The number of elements in each block so far."""
+    sizes, call = [], Rowwise.__call__
+
+    def counted(self, stacks, *fixed):
+        sizes.append(len(stacks[0]))
+        return call(self, stacks, *fixed)
+
+    monkeypatch.setattr(Rowwise, "__call__", counted)
+    return sizes
+
+
+def parsed(line):
+    number, name = tf.decode_csv(line, [[0.0], [""]])
+    label = tf.argmax(tf.cast(tf.stack([tf.equal(name, x) for x in NAMES]), tf.int32))
+    return tf.stack([number, -number]), label
+
+
+def written(folder, count, bad=None):
+    lines = [f"{'oops' if i == bad else i},{NAMES[i % 3]}" for i in range(count)]
+    (folder / "table.csv").write_text("\n".join(lines))
+    return str(folder / "table.csv")
+
+
+def drained(fetches):
+    found = []
+    with tf.Session() as session, pytest.raises(tf.errors.OutOfRangeError) as end:
+        session.run(tf.local_variables_initializer())
+        tf.train.start_queue_runners(session)
+        while True:
+            found.append(session.run(fetches))
+    return [np.concatenate(column) for column in zip(*found, strict=True)], str(end.value)
+
+
+def through_queues(path):
+    _, line = tf.TextLineReader().read(tf.train.string_input_producer([path], 2))
+    return tf.train.batch(parsed(line), 7, allow_smaller_final_batch=True)
+
+
+def through_dataset(path):
+    dataset = tf.data.TextLineDataset(path).map(parsed).repeat(2).batch(7)
+    return dataset.make_one_shot_iterator().get_next()
+
+
+@pytest.mark.parametrize("pipeline", [through_queues, through_dataset])
+def test_every_line_comes_once_and_in_order(pipeline, tmp_path, blocks):
+    (numbers, labels), _ = drained(pipeline(written(tmp_path, 600)))
+    assert numbers.tolist() == [[i, -i] for i in range(600)] * 2
+    assert labels.tolist() == [0, 1, 2] * 400
+    assert max(blocks) >= 7
+
+
+def test_the_lines_before_a_bad_one_still_arrive(tmp_path, blocks):
+    (numbers, _), message = drained(through_queues(written(tmp_path, 100, bad=40)))
+    assert numbers[:, 0].tolist() == list(range(40))
+    assert "table.csv:41" in message
+    assert blocks
+
+
+def test_slices_pass_from_queue_to_queue(blocks):
+    rows = tf.train.slice_input_producer([np.arange(500), np.arange(500) * 2], 1, shuffle=False)
+    (plain, doubled), _ = drained(tf.train.batch(rows, 10))
+    assert plain.tolist() == list(range(500)) == (doubled // 2).tolist()
+    assert blocks
+
+
+def test_a_failing_map_names_the_programs_own_op(blocks):
+    dataset = tf.data.Dataset.range(5).map(lambda i: tf.gather([7, 8, 9], i, name="mine")).batch(5)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="mine"):
+        tf.Session().run(dataset.make_one_shot_iterator().get_next())
+    assert blocks == [5]
+
+
+def test_a_map_with_effects_runs_for_each_element_in_turn(blocks):
+    seen = []
+
+    def noted(i):
+        return tf.py_func(lambda i: seen.append(i) or i, [i], tf.int64)
+
+    dataset = tf.data.Dataset.range(6).map(noted).skip(2).batch(4)
+    assert tf.Session().run(dataset.make_one_shot_iterator().get_next()).tolist() == [2, 3, 4, 5]
+    assert (seen, blocks) == ([0, 1, 2, 3, 4, 5], [])
