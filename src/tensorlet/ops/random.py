@@ -60,9 +60,12 @@ class _LoweredSampler(_Sampler, LoweredOp):
 
         width = philox.numbers_per_block(dtype)
         blocks = (count + width - 1) // width
-        words = philox.block(seed, seed2, start + ir.iota(blocks, np.uint64))
-        columns = [ir.reshape(x, [blocks, 1]) for x in self.numbers(words, dtype, *parameters)]
-        flat = ir.reshape(ir.concat(columns, 1), [blocks * width])
+        # Where rows are whole blocks, a tile of rows can be drawn just before it is used.
+        has_rows = sizes and isinstance(sizes[-1], int) and sizes[-1] % width == 0
+        grid = [*sizes[:-1], sizes[-1] // width, 1] if has_rows else [blocks, 1]
+        words = philox.block(seed, seed2, start + ir.reshape(ir.iota(blocks, np.uint64), grid))
+        columns = self.numbers(words, dtype, *parameters)
+        flat = ir.reshape(ir.concat(columns, len(grid) - 1), [blocks * width])
         return ir.cast(ir.reshape(ir.slice(flat, [0], [count]), sizes), dtype)
 
 

@@ -12,7 +12,7 @@ from tensorlet.graph.operation import LoweredOp, Operation, VariableOp
 from tensorlet.ops.sizes import size_scalar
 
 from .nodes import Conditions, Key, Node, Trip, Version, nothing
-from .store import Reader, Store
+from .store import Reader, Store, aligned_empty
 
 _INVALID = (ValueError, OverflowError, ir.InvalidOperands)
 # A loop computes both sides of its branches if they touch no more elements than this. Beyond it,
@@ -31,8 +31,8 @@ class MustCut(Exception):
 class Lowered:
     program: ir.Program
     states: list[np.ndarray]
-    # The variables that get new memory. Their values follow the program's other results.
-    replaced: list[Operation]
+    # The new memory of some variables. It is among `states`, and theirs once the program has run.
+    replaced: dict[Operation, np.ndarray]
     seen: dict[ir.Symbol, int]
 
 
@@ -297,8 +297,16 @@ class Lowering(_Scope):
                 if has_replaced and trace.check_count > checks:
                     # New memory is handed over when the program ends, so it must not fail first.
                     raise MustCut(position)
-            program = trace.finish([*map(self._read, results), *self._replaced.values()])
-        return Lowered(program, self._arrays, list(self._replaced), trace.seen)
+            values = list(map(self._read, results))
+            replaced = {owner: self._new_memory(x) for owner, x in self._replaced.items()}
+            program = trace.finish(values)
+        return Lowered(program, self._arrays, replaced, trace.seen)
+
+    def _new_memory(self, value: ir.Value) -> np.ndarray:
+        array = aligned_empty(tuple(map(int, value.shape)), value.dtype)
+        self._arrays.append(array)
+        ir.write(ir.state(array), value)
+        return array
 
     def _state(self, owner: Operation) -> ir.Value | None:
         if owner not in self._states:

@@ -9,7 +9,6 @@ import numpy as np
 from tensorlet import ir
 from tensorlet.backends import choice, settings
 from tensorlet.backends.interpreter import Interpreter
-from tensorlet.graph.operation import Operation
 
 from .lowering import Lowered, Lowering, MustCut
 from .nodes import Key, Node, Version
@@ -121,7 +120,8 @@ class Segment:
                     half.run(values)
                 return
             results = variant.run(arrays)
-            self._replace(variant.lowered.replaced, results[len(self.results) :])
+            for variable, array in variant.lowered.replaced.items():
+                self._store.adopt(variable, array)
             self._prefer(variant)
         values.update(zip(self.results, map(np.asarray, results), strict=False))
 
@@ -134,10 +134,6 @@ class Segment:
                     self._prefer(variant)
                     return results
         return NotImplemented
-
-    def _replace(self, variables: Sequence[Operation], results: Sequence[Any]) -> None:
-        for variable, value in zip(variables, results, strict=False):
-            self._store.replace(variable, np.asarray(value))
 
     def _variant(self, arrays: Sequence[np.ndarray]) -> Variant | None:
         """None once the segment has been cut in two."""

@@ -51,14 +51,8 @@ class Store:
             self.residence.bring_home([array])
         return array
 
-    def replace(self, variable: Operation, value: np.ndarray) -> None:
-        """Gives a variable its first value, or one of another shape."""
-        array = aligned_empty(value.shape, value.dtype)
-        array[...] = value
-        self.adopt(variable, array)
-
     def adopt(self, variable: Operation, array: np.ndarray) -> None:
-        """As `replace`, without a copy. The array comes from `aligned_empty`."""
+        """Gives a variable its first value, or one of another shape, from `aligned_empty`."""
         with self._lock:
             old, self._arrays[variable] = self._arrays.get(variable), array
             readers = list(self._readers.pop(variable, ()))

@@ -13,7 +13,7 @@ from .indexing import NestBuilder
 from .loops import Buffer, Nest
 from .machine import Machine
 from .regions import Region, find_regions
-from .schedule import Schedule, best_schedule
+from .schedule import Schedule, best_schedule, effort
 from .slots import Slots
 from .tasks import Task, Tasks, is_source
 from .tiling import Tiling
@@ -106,7 +106,7 @@ class Layout:
                 steps.append(Report(step.instruction, self._buffers[step.instruction]))
             else:
                 steps.append(self._repeat(step.instruction))
-        # The steps of all loop nests.
+        # In multiply-adds.
         self.work = sum(map(_work_of, steps))
         outside = {*self.arguments, *self.bound, *self.results}
         self.steps = self._scheduled(steps, outside)
@@ -217,4 +217,6 @@ def _work_of(step: Nest | Report | Repeat) -> Size:
     if isinstance(step, Repeat):
         trips = _OPEN_TRIPS if step.loop.trips is None else step.loop.trips
         return (step.body.work + _WORK_PER_TRIP) * trips
-    return product(list(step.sizes.values())) if isinstance(step, Nest) else 0
+    if isinstance(step, Report):
+        return 0
+    return product(list(step.sizes.values())) * max(1, effort(step) // step.count(step.sizes))

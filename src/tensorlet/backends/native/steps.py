@@ -10,7 +10,7 @@ from .layout import Layout, Repeat, Report, Tiled
 from .loops import Buffer
 from .parts import Team, call_region
 
-# A loop looks for Ctrl-C after this many steps of its nests: a few hundredths of a second at most.
+# A loop looks for Ctrl-C after this many multiply-adds: a few hundredths of a second at most.
 _WORK_BETWEEN_LOOKS = 20_000_000
 _WORK_PER_TRIP = 20
 
