@@ -24,9 +24,9 @@ from .slots import ALIGNMENT
 from .steps import StepWriter
 from .threads import MOST_THREADS
 
-# A call with this many multiply-adds lets Python's other threads run, and uses the pool's.
-# Below it, the hand-over costs more.
-_LONG_WORK = 2_500_000
+# A call with this many multiply-adds lets Python's other threads run, and one with that many in
+# regions uses the pool. Below them, handing over the GIL or the data costs more than it gains.
+_LONG_WORK, _SHARED_WORK = 2_500_000, 6_000_000
 _DTYPES = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 _DTYPES += [np.dtype(bool), np.dtype(np.float32), np.dtype(np.float64)]
 
@@ -205,9 +205,8 @@ class _EntryWriter:
             offsets |= found
         for region in self._layout.regions():
             stretch = OPERATIONS["max"](stretch, code.constant(region.slots.offsets(self._read)[1]))
-        threads = self._is_long().select(
-            array_field(self._object("threads"), "data").load(INT64), 1
-        )
+        most = array_field(self._object("threads"), "data").load(INT64)
+        threads = (self._size(self._layout.tiled_work) > _SHARED_WORK).select(most, 1)
         memory = self._scratch.take(threads * stretch + shared + ALIGNMENT)
         with code.when(memory == self._null):
             code.call("PyErr_NoMemory", POINTER)
@@ -238,13 +237,10 @@ class _EntryWriter:
         if self._program.writes:
             self._call_python("release")
 
-    def _is_long(self) -> Reg:
-        return self._size(self._work) > _LONG_WORK
-
     @contextmanager
     def _unblocking(self) -> Iterator[None]:
         code = self._code
-        is_long, thread = self._is_long(), code.local(POINTER)
+        is_long, thread = self._size(self._work) > _LONG_WORK, code.local(POINTER)
         with code.when(is_long):
             thread.store(code.call("PyEval_SaveThread", POINTER))
         yield

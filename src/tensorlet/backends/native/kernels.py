@@ -75,6 +75,8 @@ class _KernelWriter:
     def _parallel_order(self) -> list[int]:
         vector, tiled = self._schedule.vector_loop, list(self._schedule.unroll)
         if self._nest.reduction:
+            if self._nest.strip is not None:
+                tiled.reverse()  # all of a panel is in cache
             # The tile's first loop is outside, so that its strip of an operand stays in cache.
             return [loop for loop in self._nest.parallel if loop not in tiled] + tiled
         return sorted(self._nest.parallel, key=lambda loop: loop == vector)

@@ -68,6 +68,10 @@ class Repeat:
     emitted: list[Buffer]
 
     @property
+    def trips(self) -> Size:
+        return _OPEN_TRIPS if self.loop.trips is None else self.loop.trips
+
+    @property
     def buffers(self) -> list[Buffer]:
         return list(dict.fromkeys([*self.carried, *self.stacks, *self.outside, *self.emitted]))
 
@@ -106,8 +110,11 @@ class Layout:
                 steps.append(Report(step.instruction, self._buffers[step.instruction]))
             else:
                 steps.append(self._repeat(step.instruction))
-        # In multiply-adds.
+        # In multiply-adds: all of it, and what is in regions.
         self.work = sum(map(_work_of, steps))
+        self.tiled_work: Size = 0
+        for loop in (step for step in steps if isinstance(step, Repeat)):
+            self.tiled_work += loop.body.tiled_work * loop.trips
         outside = {*self.arguments, *self.bound, *self.results}
         self.steps = self._scheduled(steps, outside)
         self.slots = Slots([step.buffers for step in self.steps], outside)
@@ -174,6 +181,7 @@ class Layout:
         result: list[Step] = []
         for step in grouped:
             if isinstance(step, Region):
+                self.tiled_work += sum(_work_of(nest) for nest, _ in step.members)
                 tiling = Tiling(step, {x for x in step.buffers if users[x] == 1})
                 result += [self._tiled(tiling), *map(self._schedule, tiling.after)]
             else:
@@ -215,8 +223,7 @@ class Layout:
 
 def _work_of(step: Nest | Report | Repeat) -> Size:
     if isinstance(step, Repeat):
-        trips = _OPEN_TRIPS if step.loop.trips is None else step.loop.trips
-        return (step.body.work + _WORK_PER_TRIP) * trips
+        return (step.body.work + _WORK_PER_TRIP) * step.trips
     if isinstance(step, Report):
         return 0
     return product(list(step.sizes.values())) * max(1, effort(step) // step.count(step.sizes))

@@ -20,6 +20,7 @@ _DEEP = 512
 # The least that a tile should cover, for its operands to be used often enough once they are loaded.
 _ROWS, _DEPTH, _COLUMNS = 24, 64, 64
 _ROWS_WORTH_A_PANEL = 16
+_LEAST_STRIPS = 8
 
 
 class Cut(NamedTuple):
@@ -51,8 +52,7 @@ def cut_of(nest: Nest) -> Cut:
     is_cached = _bytes(nest, [*nest.reduced, *columns]) <= CACHED_BYTES
     is_wide = columns and typical(nest.sizes[columns[-1]]) >= 2 * _COLUMNS
     if is_wide and (not is_cached or nest.count(rows) < _LONG_LOOP):
-        is_deep = _bytes(nest, nest.reduced) * _COLUMNS > 2 * CACHED_BYTES
-        return Cut(columns[-1], _COLUMNS // 2 if is_deep else _COLUMNS, is_in_vectors=True)
+        return Cut(columns[-1], _strip_width(nest, columns[-1]), is_in_vectors=True)
     return _covering(nest, rows or nest.parallel or nest.reduced, _ROWS, nest.reduced)
 
 
@@ -72,6 +72,14 @@ def with_panel(nest: Nest) -> list[Nest]:
     copying = Nest(sizes, [Store(load(panel, index), right)], strip=cut.loop)
     reduction = replace(reduction, factors=[left, load(panel, index)])
     return [copying, Nest(nest.sizes, nest.stores, reduction, strip=cut.loop)]
+
+
+def _strip_width(nest: Nest, loop: int) -> int:
+    """The wider a strip, the less often the left operand is read."""
+    fitting = CACHED_BYTES // _bytes(nest, nest.reduced)
+    if 2 * fitting < _COLUMNS:
+        return _COLUMNS // 2
+    return max(1, min(fitting, typical(nest.sizes[loop]) // _LEAST_STRIPS) // _COLUMNS) * _COLUMNS
 
 
 def _roles(nest: Nest) -> tuple[list[int], list[int], list[int]]:

@@ -43,7 +43,9 @@ class _Accesses:
 class _Candidate:
     def __init__(self, nest: Nest) -> None:
         self.nest = nest
-        self.effort = effort(nest)
+        self.nests = products.with_panel(nest)
+        self.cuts = _cuts(nest)
+        self.effort = sum(map(effort, self.nests))
         self.accesses = _Accesses(set(nest.buffers), {x.place.detail for x in nest.stores})
 
 
@@ -65,16 +67,24 @@ class Region:
     def admits(self, candidate: _Candidate) -> bool:
         """Adds the nest, if it has a loop that suits."""
         nest = candidate.nest
-        for cut in _cuts(nest):
+        for cut in candidate.cuts:
             if identical([nest.sizes[cut.loop]], [self.length]) and self._add(candidate, cut):
                 return True
         return False
 
     def _add(self, candidate: _Candidate, cut: Cut) -> bool:
         nest, is_reduced = candidate.nest, cut.loop in candidate.nest.reduced
-        writes = set() if is_reduced else candidate.accesses.writes
+        if nest is not candidate.nests[0] and any(
+            x.strip is not None and other.least != cut.least for x, other in self.members
+        ):
+            return False
+        stores = [] if is_reduced else [store for x in candidate.nests for store in x.stores]
+        writes = {store.place.detail for store in stores}
+        accesses = (
+            _loads(nest.inner) if is_reduced else [y for x in candidate.nests for y in x.accesses]
+        )
         axes: dict[Buffer, int | None] = {}
-        for access in _loads(nest.inner) if is_reduced else nest.accesses:
+        for access in accesses:
             buffer, axis = access.detail, self._axis(access, cut.loop)
             axes[buffer] = axis if axes.get(buffer, self.axes.get(buffer, axis)) == axis else None
         if self.afterwards.conflict(_Accesses(set(axes), writes)):
@@ -86,7 +96,7 @@ class Region:
             self.afterwards.add(_Accesses({x.detail for x in _loads(nest.outer)} | stored, stored))
         self.axes |= axes
         self.written |= writes
-        self.members.append((nest, cut))
+        self.members += [(x, cut) for x in candidate.nests]
         self.effort += candidate.effort
         return True
 
@@ -99,7 +109,7 @@ class Region:
 
 def find_regions(nests: Iterable[Nest]) -> list[Nest | Region]:
     """The same work in another valid order, in regions wherever there is enough of it."""
-    pending = deque(_Candidate(part) for nest in nests for part in products.with_panel(nest))
+    pending = deque(map(_Candidate, nests))
     found: list[Nest | Region] = []
     while pending:
         first = pending.popleft()
@@ -113,7 +123,7 @@ def find_regions(nests: Iterable[Nest]) -> list[Nest | Region]:
 
 
 def _region_of(first: _Candidate) -> Region | None:
-    for cut in _cuts(first.nest):
+    for cut in first.cuts:
         region = Region(first.nest.sizes[cut.loop])
         if typical(region.length) > 1 and region.admits(first):
             return region
@@ -146,8 +156,6 @@ def _cuts(nest: Nest) -> list[Cut]:
     """The ways to cut a nest, the best first."""
     if nest.reduction and nest.reduction.is_product:
         return [products.cut_of(nest)] if nest.sizes else []
-    if nest.strip is not None:
-        return [Cut(nest.strip)]
     groups = [nest.parallel]
     if nest.reduction and products.has_small_result(nest):
         is_deep = nest.count(nest.reduced) > nest.count(nest.parallel)
