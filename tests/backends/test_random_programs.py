@@ -17,6 +17,7 @@ from tensorlet.backends.native import (
     indexing,
     kernels,
     linker,
+    loops,
     machine,
     products,
     regions,
@@ -127,10 +128,12 @@ def tiles(request, monkeypatch):
             monkeypatch.setattr(module, "LEAST_EFFORT", 50)
         for module in (regions, tiling):
             monkeypatch.setattr(module, "LANES", 2)
-        for module in (products, tasks, tiling):
+        for module in (loops, products, tasks, tiling):
             monkeypatch.setattr(module, "CACHED_BYTES", 600)
         for name in ("_DEEP", "_ROWS", "_DEPTH", "_COLUMNS", "_ROWS_WORTH_A_PANEL"):
             monkeypatch.setattr(products, name, 3)
+        monkeypatch.setattr(kernels, "_WORTH_PREFETCHING", 2)
+        monkeypatch.setattr(entry, "_SHARED_WORK", 0)
         monkeypatch.setattr(threads, "count", lambda most: 3)
     return request.param
 

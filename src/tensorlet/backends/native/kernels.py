@@ -133,7 +133,6 @@ class _KernelWriter:
     def _tile(self, nothing: list[Reg]) -> list[Reg]:
         copies = self._copies(reversed(self._cursors))
         if self._nest.reduction:
-            self._prefetch(copies)
             self._reduce(copies)
         for copy in copies:
             # All loads come before the stores, which may overwrite what they read.
@@ -143,16 +142,33 @@ class _KernelWriter:
                 self._store(store, copy)
         return nothing
 
-    def _prefetch(self, copies: list[Copy]) -> None:
-        """Asks for what a long reduction's stores will read from beyond the cache."""
-        nest, vector = self._nest, self._schedule.vector_loop
-        if nest.count(nest.reduced) < _WORTH_PREFETCHING or vector not in nest.parallel:
-            return
-        for expr in (*nest.outer, *(store.place for store in nest.stores if store.combine)):
-            is_dense = expr.kind == "load" and not expr.inputs and expr.form.get(vector) == 1
-            if is_dense and not expr.detail.is_cached:
-                for copy in copies:
-                    vectors.prefetch(self._pointer(expr, copy))
+    def _prefetcher(self, copies: list[Copy], loop: int) -> Callable[[], None]:
+        """What the stores will read from beyond the cache is asked for during a long reduction.
+
+        Each step of `loop` asks for a little, since many requests at once would stall it.
+        """
+        nest, vector, code = self._nest, self._schedule.vector_loop, self._code
+        steps = nest.count([loop])
+        wanted = [
+            self._pointer(expr, copy)
+            for expr in (*nest.outer, *(store.place for store in nest.stores if store.combine))
+            if expr.kind == "load" and not expr.inputs and not expr.detail.is_cached
+            if expr.form.get(vector) == 1 and steps >= _WORTH_PREFETCHING
+            for copy in copies
+        ]
+        if not wanted:
+            return lambda: None
+        table, share = code.local(POINTER, len(wanted)), -(-len(wanted) // steps)
+        for position, pointer in enumerate(wanted):
+            table.offset(position, POINTER).store(pointer)
+
+        def prefetch() -> None:
+            first = code.constant(self._cursors[loop].start * share)
+            first = OPERATIONS["min"](first, code.constant(len(wanted) - share))
+            for position in range(share):
+                vectors.prefetch(table.offset(first + position, POINTER).load(POINTER))
+
+        return prefetch
 
     def _reduce(self, copies: list[Copy]) -> None:
         reduction, schedule = self._nest.reduction, self._schedule
@@ -160,6 +176,7 @@ class _KernelWriter:
         combine, dtype = OPERATIONS[reduction.combine], reduction.total.dtype
         loops = sorted(self._nest.reduced, key=lambda loop: loop == schedule.vector_loop)
         is_across = schedule.vector_loop in loops
+        prefetch = self._prefetcher(copies, loops[-1]) if loops else lambda: None
 
         def add_element(total: Reg, copy: Copy) -> Reg:
             copy = copy | dict.fromkeys(loops, 0)
@@ -176,6 +193,7 @@ class _KernelWriter:
             )
 
         def add_elements(totals: list[Reg]) -> list[Reg]:
+            prefetch()
             return list(map(add_element, totals, copies))
 
         start = self._code.constant(reduction_start(reduction.combine, dtype), dtype)
