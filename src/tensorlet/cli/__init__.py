@@ -6,7 +6,7 @@ A subcommand imports what it drives only once it is chosen, so none pays for the
 import argparse
 from typing import Any
 
-from tensorlet.cli import networks, run
+from tensorlet.cli import dispatch, run
 
 
 class _ShowVersion(argparse.Action):
@@ -28,9 +28,9 @@ def main() -> None:
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(
-        title="commands", metavar="COMMAND", required=True, parser_class=networks.DeferredParser
+        title="commands", metavar="COMMAND", required=True, parser_class=dispatch.DeferredParser
     )
     run.add_to(commands)
-    networks.add_to(commands)
+    dispatch.add_to(commands)
     options = parser.parse_args()
     options.handler(options)

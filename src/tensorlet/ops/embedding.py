@@ -142,3 +142,15 @@ class ParallelDynamicStitch(Stitching, HostOp):
         result = np.zeros((indices.max(initial=-1) + 1, *rows.shape[1:]), rows.dtype)
         result[indices] = rows
         return [result]
+
+
+def dynamic_partition(
+    data: Any, partitions: Any, num_partitions: int, name: str | None = None
+) -> list[Tensor]:
+    return list(
+        DynamicPartition.build(data, partitions, name=name, num_partitions=num_partitions).outputs
+    )
+
+
+def dynamic_stitch(indices: Sequence[Any], data: Sequence[Any], name: str | None = None) -> Tensor:
+    return ParallelDynamicStitch.apply(indices, data, name=name or "DynamicStitch")

@@ -1,4 +1,4 @@
-"""Op types that no builder makes: older ones, and those from inside TensorFlow's own functions."""
+"""Op types that are met mostly in files: older ones, and those inside TensorFlow's functions."""
 
 from typing import Any
 

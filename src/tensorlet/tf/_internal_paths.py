@@ -28,7 +28,7 @@ _TABLE = {
     "functional_ops,gradients,gradients_impl,io_ops,logging_ops,map_fn,parsing_ops,"
     "partitioned_variables,script_ops,special_math_ops,standard_ops,state_ops,template,"
     "tensor_array_ops}": "tf",
-    "python.ops.control_flow_ops": "tf with_dependencies=tf.extras.with_dependencies "
+    "python.ops.control_flow_ops": "tf with_dependencies=tf.ordering.with_dependencies "
     "switch=ops.control.switching.switch merge=ops.control.switching.merge",
     "python.ops.{image_ops,image_ops_impl,gen_image_ops}": "tf.image",
     "python.ops.init_ops": "tf.initializers tf",

@@ -8,7 +8,7 @@ MATH = {
     "tensorlet.ops.sorting": "bincount confusion_matrix",
     "tensorlet.ops.special": """acos acosh asin asinh atan atan2 atanh cosh digamma erf erfc lbeta
         lgamma polygamma sinh""",
-    "tensorlet.tf.extras": "accumulate_n",
+    "tensorlet.tf.formulas": "accumulate_n",
     "tensorlet.ops.elementwise": "rint=round",
 }
 
@@ -22,6 +22,8 @@ TOP = {
         self_adjoint_eigvals svd""",
     "tensorlet.ops.diagonals": """diag diag_part eye matrix_band_part matrix_diag matrix_diag_part
         matrix_set_diag matrix_transpose trace""",
+    "tensorlet.ops.edit_distance": "edit_distance",
+    "tensorlet.ops.embedding": "dynamic_partition dynamic_stitch",
     "tensorlet.ops.importing": "import_graph_def",
     "tensorlet.ops.products": "cross einsum norm tensordot",
     "tensorlet.ops.python_calls": "Print=print_through numpy_function print=print_op py_func",
@@ -35,7 +37,7 @@ TOP = {
     "tensorlet.ops.serializing": "parse_tensor serialize_tensor",
     "tensorlet.ops.sorting": """argsort histogram_fixed_width searchsorted setdiff1d sort
         unique_with_counts""",
-    "tensorlet.ops.sparse_math": """edit_distance sparse_add sparse_concat sparse_fill_empty_rows
+    "tensorlet.ops.sparse_math": """sparse_add sparse_concat sparse_fill_empty_rows
         sparse_placeholder sparse_reduce_sum sparse_reorder sparse_reshape sparse_retain
         sparse_softmax sparse_tensor_dense_matmul sparse_to_indicator sparse_transpose
         unravel_index""",
@@ -52,12 +54,15 @@ TOP = {
         verify_tensor_all_finite=assert_all_finite""",
     "differentiation": """NoGradient=NotDifferentiable NotDifferentiable RegisterGradient
         custom_gradient hessians identity_n""",
-    "extras": """VariableAggregation VariableSynchronization broadcast_dynamic_shape
-        broadcast_static_shape clip_by_average_norm
-        convert_to_tensor_or_indexed_slices convert_to_tensor_or_sparse_tensor dimension_value
-        div_no_nan dynamic_partition dynamic_stitch get_local_variable init_scope is_tensor
-        make_template no_regularizer op_scope random_crop register_tensor_conversion_function
-        saturate_cast tuple=as_tuple variable_op_scope where_v2""",
+    "conversion": """convert_to_tensor_or_indexed_slices convert_to_tensor_or_sparse_tensor
+        dimension_value is_tensor register_tensor_conversion_function""",
+    "formulas": """broadcast_dynamic_shape broadcast_static_shape clip_by_average_norm div_no_nan
+        saturate_cast where_v2""",
+    "image.geometry": "random_crop",
+    "ordering": "tuple=as_tuple",
+    "scoping": """VariableAggregation VariableSynchronization get_local_variable init_scope
+        no_regularizer op_scope variable_op_scope""",
+    "templates": "make_template",
     "logging": "get_logger",
     "lookup": "initialize_all_tables=tables_initializer tables_initializer",
     "tensorlet.graph.constants": "get_static_value=constant_value",

@@ -3,7 +3,6 @@
 from tensorlet.ops.spatial.rearranging import extract_image_patches
 
 from .._namespace import missing_names as _missing_names
-from ..extras import random_crop
 from .colors import *
 from .geometry import *
 

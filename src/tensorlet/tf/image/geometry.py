@@ -5,6 +5,7 @@ from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph.tensor import Tensor
+from tensorlet.ops.families import counted_as
 from tensorlet.ops.spatial import resizing
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "flip_left_right",
     "flip_up_down",
     "pad_to_bounding_box",
+    "random_crop",
     "random_flip_left_right",
     "random_flip_up_down",
     "resize",
@@ -211,3 +213,15 @@ resize, resize_with_crop_or_pad, transpose_image = (
     resize_image_with_crop_or_pad,
     transpose,
 )
+
+
+def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None = None) -> Tensor:
+    with tf.name_scope(name, "random_crop", [value, size]) as scope:
+        x, size = (
+            tf.convert_to_tensor(value, name="value"),
+            tf.convert_to_tensor(size, tf.int32, "size"),
+        )
+        with counted_as(x.graph, 13):
+            choices = tf.shape(x) - size + 1
+        draws = tf.random_uniform(tf.shape(choices), dtype=tf.int32, maxval=tf.int32.max, seed=seed)
+        return tf.slice(x, draws % choices, size, scope)

@@ -1,6 +1,6 @@
 """Convolutions: plain, transposed, depthwise and separable."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph.tensor import Tensor

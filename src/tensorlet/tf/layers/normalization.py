@@ -1,7 +1,7 @@
 """Batch and layer normalisation."""
 
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph import errors, nest

@@ -1,6 +1,6 @@
 """What the layers over sequences, images and volumes share."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from tensorlet import tf
 

@@ -20,9 +20,9 @@ __getattr__ = _missing_names(
     __name__,
     ["rnn_cell"],
     members={
-        "extras": """batch_norm_with_global_normalization crelu embedding_lookup_sparse
-            log_poisson_loss normalize_moments relu_layer safe_embedding_lookup_sparse
-            sufficient_statistics swish weighted_moments zero_fraction""",
+        "formulas": "batch_norm_with_global_normalization crelu log_poisson_loss relu_layer swish",
+        "sparse_lookups": "embedding_lookup_sparse safe_embedding_lookup_sparse",
+        "statistics": "normalize_moments sufficient_statistics weighted_moments zero_fraction",
         "recurrence": """bidirectional_dynamic_rnn bidirectional_rnn=static_bidirectional_rnn
             dynamic_rnn raw_rnn rnn=static_rnn static_bidirectional_rnn static_rnn""",
         "ctc": "ctc_beam_search_decoder ctc_greedy_decoder ctc_loss",

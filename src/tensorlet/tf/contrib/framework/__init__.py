@@ -14,5 +14,6 @@ from .arguments import add_arg_scope, arg_scope, current_arg_scope, has_arg_scop
 from .variables import *
 
 __getattr__ = _missing_names(
-    __name__, members={"tensorlet.tf.extras": "is_tensor", "tensorlet.ops.sorting": "argsort sort"}
+    __name__,
+    members={"tensorlet.tf.conversion": "is_tensor", "tensorlet.ops.sorting": "argsort sort"},
 )

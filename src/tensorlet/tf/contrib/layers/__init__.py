@@ -14,7 +14,7 @@ __getattr__ = _missing_names(
             softmax stack""",
         "normalization": "batch_norm group_norm instance_norm layer_norm",
         "tensorlet.tf.contrib.training.steps": "optimize_loss",
-        "tensorlet.tf.nn.extras": "safe_embedding_lookup_sparse",
+        "tensorlet.tf.nn.sparse_lookups": "safe_embedding_lookup_sparse",
     },
     views=["python"],
 )

@@ -2,18 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from tensorlet import tf
-from tensorlet.graph import errors
-from tensorlet.graph.graph import GraphKeys
 from tensorlet.graph.tensor import Tensor
-from tensorlet.ops.control.branching import smart_cond
 
 from ...layers import classic, convolutional
-from ...train.moving_averages import assign_moving_average
 from ..framework import add_arg_scope, model_variable
 from .naming import channel_order, model_scope
 from .priors import xavier_initializer

@@ -1,22 +1,11 @@
 """The names and collections that Slim gives to variables and outputs."""
 
-import functools
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from tensorlet import tf
-from tensorlet.graph import errors
 from tensorlet.graph.graph import GraphKeys
-from tensorlet.graph.tensor import Tensor
-from tensorlet.ops.control.branching import smart_cond
-
-from ...layers import classic, convolutional
-from ...train.moving_averages import assign_moving_average
-from ..framework import add_arg_scope, model_variable
-from .priors import xavier_initializer
-from .utils import collect_named_outputs
 
 _NAMES = {
     "kernel": "weights",

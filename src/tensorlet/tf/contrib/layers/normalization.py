@@ -1,9 +1,5 @@
 """The normalizations of contrib and Slim."""
 
-import functools
-import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from tensorlet import tf
@@ -12,11 +8,10 @@ from tensorlet.graph.graph import GraphKeys
 from tensorlet.graph.tensor import Tensor
 from tensorlet.ops.control.branching import smart_cond
 
-from ...layers import classic, convolutional
+from ...layers import classic
 from ...train.moving_averages import assign_moving_average
-from ..framework import add_arg_scope, model_variable
-from .naming import channel_order, model_scope
-from .priors import xavier_initializer
+from ..framework import add_arg_scope
+from .naming import model_scope
 from .utils import collect_named_outputs
 
 _ZEROS, _ONES = tf.zeros_initializer(), tf.ones_initializer()

@@ -7,7 +7,7 @@ from tensorlet import tf
 from tensorlet.graph import errors
 from tensorlet.graph.tensor import Tensor
 
-from ...extras import with_dependencies
+from ...ordering import with_dependencies
 
 _USE_GLOBAL_STEP: Any = 0
 _OPTIMIZERS = {

@@ -48,7 +48,7 @@ class Network(Layer):
             y._keras_history = history
 
     def _set_ends(self, inputs: Any, outputs: Any) -> None:
-        self._nested_inputs, self._nested_outputs, self.built = inputs, outputs, True
+        self._nested_outputs, self.built = outputs, True
         self.inputs, self.outputs = nest.flatten(inputs), nest.flatten(outputs)
 
     def _set_inputs(self, inputs: Any) -> None:

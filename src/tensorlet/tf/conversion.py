@@ -1,0 +1,42 @@
+"""Conversions to tensors and sizes, and those that a program adds."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tensorlet import tf
+from tensorlet.graph.convert import register_conversion
+from tensorlet.graph.tensor import Operand, Sparse, Tensor
+
+
+def is_tensor(x: Any) -> bool:
+    return isinstance(x, Operand | Sparse)
+
+
+def register_tensor_conversion_function(
+    base_type: Any, conversion_func: Callable[..., Any], priority: int = 100
+) -> None:
+    def convert(value: Any, dtype: Any, name: Any) -> Tensor:
+        return conversion_func(value, dtype=dtype, name=name, as_ref=False)
+
+    for kind in base_type if isinstance(base_type, tuple) else [base_type]:
+        register_conversion(kind)(convert)
+
+
+def convert_to_tensor_or_indexed_slices(
+    value: Any, dtype: Any = None, name: str | None = None
+) -> Any:
+    return (
+        value if isinstance(value, tf.IndexedSlices) else tf.convert_to_tensor(value, dtype, name)
+    )
+
+
+def convert_to_tensor_or_sparse_tensor(
+    value: Any, dtype: Any = None, name: str | None = None
+) -> Any:
+    if isinstance(value, tf.SparseTensor | tf.SparseTensorValue):
+        return tf.SparseTensor.from_value(value)
+    return tf.convert_to_tensor(value, dtype, name)
+
+
+def dimension_value(dimension: Any) -> int | None:
+    return getattr(dimension, "value", dimension)
