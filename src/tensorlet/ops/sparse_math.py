@@ -10,13 +10,14 @@ from tensorlet.graph import dtypes, shapes
 from tensorlet.graph.constants import constant_shape
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.operation import LoweredOp
-from tensorlet.graph.scopes import name_scope
+from tensorlet.graph.scopes import control_dependencies, name_scope
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.sparse_tensor import SparseTensor, SparseTensorValue
 from tensorlet.graph.tensor import Operand, Tensor
 
 from . import (
     arithmetic,
+    assertions,
     elementwise,
     filling,
     gathering,
@@ -184,14 +185,17 @@ def sparse_concat(
     concat_dim: int | None = None,
     expand_nonconcat_dims: bool | None = None,
 ) -> SparseTensor:
-    """The other axes always take their largest size."""
     pieces = [as_sparse(x) for x in sp_inputs]
     with name_scope(name, "SparseConcat", [x.values for x in pieces]):
         rank = shaping.size(pieces[0].dense_shape)
-        along = filling.one_hot(
-            either(axis=axis, concat_dim=concat_dim) % rank, rank, dtype=dtypes.int64
-        )
+        place = either(axis=axis, concat_dim=concat_dim) % rank
+        along = filling.one_hot(place, rank, dtype=dtypes.int64)
         sizes = joining.stack([x.dense_shape for x in pieces])
+        if not (expand_nonconcat_dim or expand_nonconcat_dims):
+            agree = reductions.reduce_all(arithmetic.equal((sizes - sizes[0]) * (1 - along), 0))
+            complaint = "Without expand_nonconcat_dim, the shapes may differ only along the axis:"
+            with control_dependencies([assertions.assert_that(agree, [complaint, sizes], -1)]):
+                sizes = sources.identity(sizes)
         starts = scans.cumsum(sizes * along, exclusive=True)
         indices = joining.concat([x.indices + starts[i] for i, x in enumerate(pieces)], 0)
         values = joining.concat([x.values for x in pieces], 0)
@@ -206,10 +210,10 @@ def sparse_add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any
     a = as_sparse(a)
     if not isinstance(b, SparseTensor | SparseTensorValue):
         return gathering.scatter_nd(*_parts(a)) + b
-    both = (
-        joining.concat(pair, 0) for pair in zip(_parts(a)[:2], _parts(as_sparse(b)), strict=False)
-    )
-    x = sparse_reorder(SparseTensor(next(both), next(both), a.dense_shape))
+    b = as_sparse(b)
+    indices = joining.concat([a.indices, b.indices], 0)
+    values = joining.concat([a.values, b.values], 0)
+    x = sparse_reorder(SparseTensor(indices, values, a.dense_shape))
     positions, groups = gathering.unique(_positions(x.indices, x.dense_shape))
     sums = gathering.unsorted_segment_sum(x.values, groups, shaping.size(positions))
     x = SparseTensor(_indices(positions, x.dense_shape), sums, x.dense_shape)

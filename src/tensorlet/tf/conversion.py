@@ -1,11 +1,15 @@
 """Conversions to tensors and sizes, and those that a program adds."""
 
+import bisect
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph.convert import register_conversion
 from tensorlet.graph.tensor import Operand, Sparse, Tensor
+
+_conversions: list[tuple[int, Any, Callable[..., Any]]] = []
 
 
 def is_tensor(x: Any) -> bool:
@@ -15,11 +19,19 @@ def is_tensor(x: Any) -> bool:
 def register_tensor_conversion_function(
     base_type: Any, conversion_func: Callable[..., Any], priority: int = 100
 ) -> None:
-    def convert(value: Any, dtype: Any, name: Any) -> Tensor:
-        return conversion_func(value, dtype=dtype, name=name, as_ref=False)
-
+    """Lower priorities are tried first. A function may pass by returning NotImplemented."""
+    bisect.insort(_conversions, (priority, base_type, conversion_func), key=itemgetter(0))
     for kind in base_type if isinstance(base_type, tuple) else [base_type]:
-        register_conversion(kind)(convert)
+        register_conversion(kind)(_convert)
+
+
+def _convert(value: Any, dtype: Any, name: str | None) -> Tensor:
+    for _, base_type, function in _conversions:
+        if isinstance(value, base_type):
+            result = function(value, dtype=dtype, name=name, as_ref=False)
+            if result is not NotImplemented:
+                return result
+    raise TypeError(f"No registered function converts {value!r} to a tensor.")
 
 
 def convert_to_tensor_or_indexed_slices(

@@ -45,6 +45,8 @@ def accumulate_n(
     inputs: Sequence[Any], shape: Any = None, tensor_dtype: Any = None, name: str | None = None
 ) -> Tensor:
     total = tf.add_n(inputs, name)
+    if tensor_dtype is not None and total.dtype.base_dtype != tensor_dtype:
+        raise TypeError(f"tensor_dtype is {tensor_dtype!r}, but the inputs are {total.dtype!r}.")
     total.set_shape(shape)
     return total
 

@@ -96,6 +96,8 @@ def index_table_from_tensor(
 ) -> StaticHashTable:
     errors.reject("a lookup table", num_oov_buckets=num_oov_buckets or None)
     keys = tf.convert_to_tensor(vocabulary_list if mapping is None else mapping)
+    if keys.dtype.is_integer != tf.as_dtype(dtype).is_integer:
+        raise ValueError(f"dtype is {tf.as_dtype(dtype).name}, but the keys are {keys.dtype.name}.")
     keys = tf.cast(keys, tf.int64) if keys.dtype.is_integer else keys
     return StaticHashTable(KeyValueTensorInitializer(keys, _numbers(keys)), default_value, name)
 

@@ -56,7 +56,8 @@ def example_of(types: Any, shapes: Any) -> Any:
 class _Position:
     """Where an iterator stands in one session."""
 
-    def __init__(self, one_shot: Dataset | None) -> None:
+    def __init__(self, types: list[Any], one_shot: Dataset | None) -> None:
+        self.types = types
         self._one_shot = one_shot
         self._elements: Any = None
         self._lock = threading.RLock()
@@ -83,11 +84,19 @@ class _Position:
 
 
 class Iterator(Described):
-    def __init__(self, example: Any, one_shot: Dataset | None = None, handle: Any = None) -> None:
+    def __init__(
+        self,
+        example: Any,
+        one_shot: Dataset | None = None,
+        handle: Any = None,
+        shared_name: str | None = None,
+    ) -> None:
         self.example = example
         self._one_shot = one_shot
         self._handle = [] if handle is None else [tf.convert_to_tensor(handle, tf.string)]
-        self._name = tf.get_default_graph().unique_name("Iterator").encode()
+        name = tf.get_default_graph().unique_name("Iterator")
+        self._name = (f"shared:{shared_name}" if shared_name else name).encode()
+        self._types = [x.dtype.base_dtype for x in composites.flatten(example)]
         self._initializer: Operation | None = None
 
     @staticmethod
@@ -97,7 +106,7 @@ class Iterator(Described):
         shared_name: str | None = None,
         output_classes: Any = None,
     ) -> Iterator:
-        return Iterator(example_of(output_types, output_shapes))
+        return Iterator(example_of(output_types, output_shapes), shared_name=shared_name)
 
     @staticmethod
     def from_string_handle(
@@ -117,9 +126,12 @@ class Iterator(Described):
                 raise ValueError(
                     f"{handle[0].item()!r} is no iterator's string_handle in this session."
                 )
-            return _Position(self._one_shot)
+            return _Position(self._types, self._one_shot)
 
-        return resources.lookup((_Position, handle[0].item() if handle else self._name), create)
+        position = resources.lookup((_Position, handle[0].item() if handle else self._name), create)
+        if position.types != self._types:
+            raise ValueError(f"The iterator is for {position.types}, not for {self._types}")
+        return position
 
     def make_initializer(self, dataset: Dataset, name: str | None = None) -> Operation:
         nest.assert_same_structure(self.example, dataset.example)
@@ -182,6 +194,6 @@ def make_one_shot_iterator(dataset: Dataset) -> Iterator:
 
 
 def make_initializable_iterator(dataset: Dataset, shared_name: str | None = None) -> Iterator:
-    iterator = Iterator(dataset.example)
+    iterator = Iterator(dataset.example, shared_name=shared_name)
     iterator._initializer = iterator.make_initializer(dataset)
     return iterator

@@ -33,12 +33,16 @@ def _method(name: str, fallback: Callable[..., Tensor] | None = None) -> Any:
 
 class Distribution:
     dtype: Any
+    allow_nan_stats = True
     _sample_n: Callable[..., Tensor]
     # The axes at the end of the parameters that belong to one distribution, and those of an event.
     _parameter_rank = _event_rank = 0
 
-    def _take(self, name: str, validate_args: bool, *parameters: Any) -> list[Tensor]:
+    def _take(
+        self, name: str, validate_args: bool, allow_nan_stats: bool, *parameters: Any
+    ) -> list[Tensor]:
         errors.reject(type(self).__name__, validate_args=validate_args)
+        self.allow_nan_stats = allow_nan_stats
         dtype = next((x.dtype for x in parameters if hasattr(x, "dtype")), tf.float32)
         with tf.name_scope(name, values=parameters) as self.name:
             self._parameters = [tf.identity(tf.convert_to_tensor(x, dtype)) for x in parameters]
@@ -84,12 +88,7 @@ class Distribution:
     stddev = _method("stddev", lambda self: tf.sqrt(self.variance()))
 
     def kl_divergence(self, other: "Distribution", name: str = "kl_divergence") -> Tensor:
-        if type(other) is not type(self) or not hasattr(self, "_kl_divergence"):
-            raise NotImplementedError(
-                f"No KL divergence from {type(self).__name__} to {type(other).__name__}."
-            )
-        with tf.name_scope(name):
-            return self._kl_divergence(other)
+        return kl_divergence(self, other, self.allow_nan_stats, name)
 
     def cross_entropy(self, other: "Distribution", name: str = "cross_entropy") -> Tensor:
         return tf.add(self.entropy(), self.kl_divergence(other), name)
@@ -101,4 +100,18 @@ def kl_divergence(
     allow_nan_stats: bool = True,
     name: str | None = None,
 ) -> Tensor:
-    return distribution_a.kl_divergence(distribution_b, name or "KullbackLeibler")
+    a, b = distribution_a, distribution_b
+    if type(a) is not type(b) or not hasattr(a, "_kl_divergence"):
+        raise NotImplementedError(
+            f"No KL divergence from {type(a).__name__} to {type(b).__name__}."
+        )
+    with tf.name_scope(name or "KullbackLeibler"):
+        divergence = a._kl_divergence(b)
+        return divergence if allow_nan_stats else refusing_nan(divergence, "The KL divergence")
+
+
+def refusing_nan(statistic: Tensor, what: str) -> Tensor:
+    is_defined = ~tf.reduce_any(tf.is_nan(statistic))
+    check = tf.Assert(is_defined, [f"{what} is undefined, and allow_nan_stats is False."])
+    with tf.control_dependencies([check]):
+        return tf.identity(statistic)

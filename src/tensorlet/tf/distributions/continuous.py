@@ -9,7 +9,7 @@ import numpy as np
 from tensorlet import tf
 from tensorlet.graph.tensor import Tensor
 
-from .base import Distribution
+from .base import Distribution, refusing_nan
 
 _LOG_ROOT_TAU = math.log(math.tau) / 2
 
@@ -23,7 +23,8 @@ class _Located(Distribution):
         allow_nan_stats: bool = True,
         name: str | None = None,
     ) -> None:
-        self.loc, self.scale = self._take(name or type(self).__name__, validate_args, loc, scale)
+        name = name or type(self).__name__
+        self.loc, self.scale = self._take(name, validate_args, allow_nan_stats, loc, scale)
 
     def _standard(self, x: Tensor) -> Tensor:
         return (x - self.loc) / self.scale
@@ -88,7 +89,8 @@ class MultivariateNormalDiag(Normal):
             0 if loc is None else loc,
             1 if scale_diag is None else scale_diag,
             validate_args,
-            name=name,
+            allow_nan_stats,
+            name,
         )
 
     def _log_prob(self, x: Tensor) -> Tensor:
@@ -136,7 +138,7 @@ class Uniform(Distribution):
         allow_nan_stats: bool = True,
         name: str = "Uniform",
     ) -> None:
-        self.low, self.high = self._take(name, validate_args, low, high)
+        self.low, self.high = self._take(name, validate_args, allow_nan_stats, low, high)
 
     def range(self, name: str = "range") -> Tensor:
         return self.high - self.low
@@ -174,7 +176,9 @@ class Gamma(Distribution):
         allow_nan_stats: bool = True,
         name: str = "Gamma",
     ) -> None:
-        self.concentration, self.rate = self._take(name, validate_args, concentration, rate)
+        self.concentration, self.rate = self._take(
+            name, validate_args, allow_nan_stats, concentration, rate
+        )
 
     def _sample_n(self, n: Any, seed: int | None) -> Tensor:
         return tf.random_gamma([n], self.concentration, self.rate, self.dtype, seed)
@@ -212,17 +216,12 @@ class Exponential(Gamma):
         allow_nan_stats: bool = True,
         name: str = "Exponential",
     ) -> None:
-        super().__init__(1, rate, validate_args, name=name)
+        super().__init__(1, rate, validate_args, allow_nan_stats, name)
 
     def _sample_n(self, n: Any, seed: int | None) -> Tensor:
-        return (
-            -tf.log(
-                tf.random_uniform(
-                    self._draws_shape(n), np.finfo(self.dtype.numpy).tiny, 1, self.dtype, seed
-                )
-            )
-            / self.rate
-        )
+        tiny = np.finfo(self.dtype.numpy).tiny
+        u = tf.random_uniform(self._draws_shape(n), tiny, 1, self.dtype, seed)
+        return -tf.log(u) / self.rate
 
     def _cdf(self, x: Tensor) -> Tensor:
         return -tf.expm1(-self.rate * x)
@@ -238,7 +237,7 @@ class Dirichlet(Distribution):
         allow_nan_stats: bool = True,
         name: str = "Dirichlet",
     ) -> None:
-        (self.concentration,) = self._take(name, validate_args, concentration)
+        (self.concentration,) = self._take(name, validate_args, allow_nan_stats, concentration)
         self.total_concentration = tf.reduce_sum(self.concentration, -1)
 
     def _sample_n(self, n: Any, seed: int | None) -> Tensor:
@@ -281,7 +280,7 @@ class Beta(Distribution):
         name: str = "Beta",
     ) -> None:
         self.concentration1, self.concentration0 = self._take(
-            name, validate_args, concentration1, concentration0
+            name, validate_args, allow_nan_stats, concentration1, concentration0
         )
         self._pair = Dirichlet(tf.stack(list(map(self._spread, self._parameters)), -1))
         self.total_concentration = self._pair.total_concentration
@@ -309,9 +308,9 @@ class Beta(Distribution):
 
     def _mode(self) -> Tensor:
         is_peaked = (self.concentration1 > 1) & (self.concentration0 > 1)
-        return tf.where_v2(
-            is_peaked, (self.concentration1 - 1) / (self.total_concentration - 2), np.nan
-        )
+        peak = (self.concentration1 - 1) / (self.total_concentration - 2)
+        mode = tf.where_v2(is_peaked, peak, np.nan)
+        return mode if self.allow_nan_stats else refusing_nan(mode, "The mode")
 
     def _kl_divergence(self, other: "Beta") -> Tensor:
         return self._pair.kl_divergence(other._pair)

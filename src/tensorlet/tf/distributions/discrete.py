@@ -24,7 +24,7 @@ class Bernoulli(Distribution):
         allow_nan_stats: bool = True,
         name: str = "Bernoulli",
     ) -> None:
-        (x,) = self._take(name, validate_args, _one_of(logits, probs))
+        (x,) = self._take(name, validate_args, allow_nan_stats, _one_of(logits, probs))
         self.logits, self.probs = (
             (tf.log(x) - tf.log1p(-x), x) if logits is None else (x, tf.sigmoid(x))
         )
@@ -73,7 +73,7 @@ class Categorical(Distribution):
         allow_nan_stats: bool = True,
         name: str = "Categorical",
     ) -> None:
-        (x,) = self._take(name, validate_args, _one_of(logits, probs))
+        (x,) = self._take(name, validate_args, allow_nan_stats, _one_of(logits, probs))
         self.logits = tf.log(x) if logits is None else x
         self.probs: Tensor = x if logits is None else tf.nn.softmax(x)
         self.dtype, self.event_size = tf.as_dtype(dtype), tf.shape(x)[-1]

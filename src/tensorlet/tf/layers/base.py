@@ -4,7 +4,7 @@ import math
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -175,6 +175,10 @@ class Layer(Connected):
             yield
         finally:
             _enclosing.training, _enclosing.is_frozen = outer
+
+    def _handing_on(self, training: Any) -> AbstractContextManager[None]:
+        """For a `call` that calls other layers, since programs also call it directly."""
+        return nullcontext() if training is None else self._enclose(training)
 
     def _maybe_build(self, inputs: Any) -> None:
         check_inputs(self.input_spec, inputs, self.name)

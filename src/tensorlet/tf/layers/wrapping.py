@@ -51,7 +51,9 @@ class TimeDistributed(Wrapper):
         steps = _relead(inputs, 2, [-1])
         if mask is not None and len(mask.shape) > 2:
             steps._keras_mask = _relead(mask, 2, [-1])
-        flat, lead = self.layer(steps), [-1, size_of(inputs, 1)]
+        with self._handing_on(training):
+            flat = self.layer(steps)
+        lead = [-1, size_of(inputs, 1)]
         outputs = _relead(flat, 1, lead)
         outputs.set_shape(inputs.shape[:2].concatenate(flat.shape[1:]))
         if mask_of(flat) is not None:
@@ -119,10 +121,11 @@ class Bidirectional(Wrapper):
     ) -> Any:
         x, states = parted(inputs, initial_state)
         half, mask = len(states) // 2, nest.flatten(mask)[0]
-        (ahead, *first), (back, *second) = (
-            nest.flatten(layer([x, *own] if own else x, mask=mask))
-            for layer, own in zip(self._sublayers(), (states[:half], states[half:]), strict=True)
-        )
+        layers = zip(self._sublayers(), (states[:half], states[half:]), strict=True)
+        with self._handing_on(training):
+            (ahead, *first), (back, *second) = (
+                nest.flatten(layer([x, *own] if own else x, mask=mask)) for layer, own in layers
+            )
         if self.return_sequences:
             back = tf.reverse(back, [0 if self.layer.time_major else 1])
         outputs = _MERGES[self.merge_mode](ahead, back) + first + second

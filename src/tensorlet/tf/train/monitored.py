@@ -31,7 +31,7 @@ class ChiefSessionCreator:
             "init_feed_dict": parts.init_feed_dict,
             "init_fn": parts.init_fn,
         }
-        manager = SessionManager(parts.local_init_op, parts.ready_op)
+        manager = SessionManager(parts.local_init_op, parts.ready_op, parts.ready_for_local_init_op)
         return manager.prepare_session(
             self._master, parts.init_op, parts.saver, *self._checkpoint, **options
         )

@@ -3,6 +3,8 @@
 import os
 from typing import Any, Self
 
+import numpy as np
+
 from tensorlet import tf
 from tensorlet.graph import errors
 from tensorlet.graph.graph import GraphKeys
@@ -18,6 +20,7 @@ def first_or(key: str, make: Any) -> Any:
 DEFAULTS = {
     "init_op": lambda: first_or(GraphKeys.INIT_OP, tf.global_variables_initializer),
     "ready_op": lambda: first_or(GraphKeys.READY_OP, tf.report_uninitialized_variables),
+    "ready_for_local_init_op": lambda: first_or(GraphKeys.READY_FOR_LOCAL_INIT_OP, lambda: None),
     "local_init_op": lambda: first_or(GraphKeys.LOCAL_INIT_OP, Scaffold.default_local_init_op),
     "summary_op": lambda: first_or(GraphKeys.SUMMARY_OP, tf.summary.merge_all),
     "saver": lambda: first_or(GraphKeys.SAVERS, lambda: tf.train.Saver(allow_empty=True)),
@@ -69,7 +72,10 @@ class SessionManager:
         graph: Any = None,
         recovery_wait_secs: float = 30,
     ) -> None:
+        if ready_for_local_init_op is not None and local_init_op is None:
+            raise ValueError("A ready_for_local_init_op needs a local_init_op.")
         self._local_init_op, self._ready_op = local_init_op, ready_op
+        self._ready_for_local_init_op = ready_for_local_init_op
         self._graph = graph or tf.get_default_graph()
 
     def prepare_session(
@@ -99,10 +105,25 @@ class SessionManager:
             if init_fn:
                 init_fn(session)
         if self._local_init_op is not None:
+            _require_ready(session, self._ready_for_local_init_op, "ready for local_init_op")
             session.run(self._local_init_op)
-        if self._ready_op is not None and len(missing := session.run(self._ready_op)):
-            raise RuntimeError(
-                f"Init operations did not make the model ready. Not initialized: "
-                f"{', '.join(map(os.fsdecode, missing))}"
-            )
+        _require_ready(session, self._ready_op, "ready")
         return session
+
+
+def _require_ready(session: tf.Session, check: Any, goal: str) -> None:
+    """`check` lists the variables that have no value. In old programs, it fails on them."""
+    if check is None:
+        return
+    try:
+        missing = session.run(check)
+    except errors.FailedPreconditionError as error:
+        if "uninitialized" not in error.message:
+            raise
+        raise RuntimeError(f"Init operations did not make the model {goal}. {error}") from None
+    # `assert_variables_initialized` gives integers.
+    if missing is not None and missing.dtype != np.int32 and missing.size:
+        names = ", ".join(map(os.fsdecode, missing))
+        raise RuntimeError(
+            f"Init operations did not make the model {goal}. Not initialized: {names}"
+        )

@@ -82,6 +82,9 @@ class Supervisor:
 
             self.ready_op, self.init_op = chosen("ready_op", ready_op), chosen("init_op", init_op)
             local_init_op = chosen("local_init_op", local_init_op)
+            self.ready_for_local_init_op = chosen(
+                "ready_for_local_init_op", ready_for_local_init_op
+            )
             self.saver, self.summary_op = chosen("saver", saver), chosen("summary_op", summary_op)
             self.global_step = (
                 tf.train.get_global_step() if global_step is _DEFAULT else global_step
@@ -100,7 +103,7 @@ class Supervisor:
             else summary_writer
         )
         self.session_manager = session_manager or SessionManager(
-            local_init_op, self.ready_op, graph=self._graph
+            local_init_op, self.ready_op, self.ready_for_local_init_op, self._graph
         )
         self._graph.finalize()
 

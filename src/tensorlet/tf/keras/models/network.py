@@ -85,7 +85,9 @@ class Network(Layer):
         for x, x_mask in zip(given, nest.flatten(mask), strict=False):
             if x_mask is not None:
                 x._keras_mask = x_mask
-        return self._wiring.run(dict(zip(self.inputs, given, strict=True)), self._nested_outputs)
+        known = dict(zip(self.inputs, given, strict=True))
+        with self._handing_on(training):
+            return self._wiring.run(known, self._nested_outputs)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         shapes = input_shape if isinstance(input_shape, list) else [input_shape]

@@ -71,8 +71,9 @@ class Sequential(Model):
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         if mask is not None:
             inputs._keras_mask = mask
-        for layer in self._stack:
-            inputs = layer(inputs)
+        with self._handing_on(training):
+            for layer in self._stack:
+                inputs = layer(inputs)
         return inputs
 
     def predict_proba(self, x: Any, batch_size: int = 32, verbose: int = 0) -> np.ndarray:
