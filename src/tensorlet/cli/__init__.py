@@ -1,9 +1,10 @@
-"""The `tensorlet` command. Each subcommand is a module with an `add_to` function.
+"""The `tensorlet` command. Each subcommand is a module.
 
 A subcommand imports what it drives only once it is chosen, so none pays for the others.
 """
 
 import argparse
+import sys
 from typing import Any
 
 from tensorlet.cli import dispatch, run
@@ -24,6 +25,7 @@ def main() -> None:
         prog="tensorlet",
         description="Run TensorFlow 1 programs unchanged, without TensorFlow, "
         "and train networks on tables.",
+        epilog="For a command's options and an example: tensorlet COMMAND --help",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
@@ -32,5 +34,7 @@ def main() -> None:
     )
     run.add_to(commands)
     dispatch.add_to(commands)
+    if not sys.argv[1:]:
+        parser.exit(2, parser.format_help())
     options = parser.parse_args()
     options.handler(options)

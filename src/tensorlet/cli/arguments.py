@@ -11,8 +11,8 @@ from tensorlet.nets.settings import COUNT, OPTIONS, SWITCH, WIDTHS, Option
 if TYPE_CHECKING:
     from tensorlet.nets.dataset import Dataset
 
-# What the same options are called in Jason Baldridge's try-tf scripts.
-_ALIASES = {"epochs": ["--num_epochs"], "hidden": ["--num_hidden"]}
+# What the same options are called in Jason Baldridge's try-tf scripts. Only the manual lists them.
+_ALIASES = {"epochs": "--num_epochs", "hidden": "--num_hidden"}
 _METAVARS = {WIDTHS: "WIDTHS", SWITCH: "BOOL", OPTIONS["class_weight"].kind: "WEIGHTS"}
 
 
@@ -96,13 +96,13 @@ def add_tables(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data", nargs="*", action="extend", default=[], metavar="DATA", help="CSV or .xlsx files"
     )
-    parser.add_argument(
-        "--train", dest="data", action="append", metavar="FILE", help="another way to give DATA"
-    )
+    parser.add_argument("--train", dest="data", action="append", help=argparse.SUPPRESS)
     parser.add_argument(
         "--test", metavar="FILE", help="rows to score (default: a share of DATA is held out)"
     )
-    parser.add_argument("--test-labels", metavar="FILE", help="their labels, if in a second file")
+    parser.add_argument(
+        "--test-labels", metavar="FILE", help="the labels of the test rows, if in a second file"
+    )
     add_columns(parser)
 
 
@@ -110,17 +110,12 @@ def add_settings(parser: argparse.ArgumentParser, parse: Callable[[Option, str],
     """A setting that is not given is left out of the options."""
     group = parser.add_argument_group("training", argument_default=argparse.SUPPRESS)
     for name, option in OPTIONS.items():
-        flag, kind, help = name.replace("_", "-"), option.kind, option.help
-        if option.default is not None:
-            listed = f"{', '.join(kind.choices)}; " if kind.choices else ""
-            help += f" ({listed}default: {option.text(option.default)})"
-        group.add_argument(
-            f"--{flag}",
-            *_ALIASES.get(name, []),
-            type=checked(functools.partial(parse, option)),
-            metavar="NAME" if kind.choices else _METAVARS.get(kind, "N"),
-            help=help.replace("%", "%%"),
-        )
+        flag, kind = name.replace("_", "-"), option.kind
+        convert = checked(functools.partial(parse, option))
+        metavar = "NAME" if kind.choices else _METAVARS.get(kind, "N")
+        group.add_argument(f"--{flag}", type=convert, metavar=metavar, help=_help(option))
+        if name in _ALIASES:
+            group.add_argument(_ALIASES[name], dest=name, type=convert, help=argparse.SUPPRESS)
         if kind is SWITCH:
             group.add_argument(
                 f"--no-{flag}",
@@ -129,6 +124,17 @@ def add_settings(parser: argparse.ArgumentParser, parse: Callable[[Option, str],
                 const=parse(option, "false"),
                 help=f"the same as --{flag} false",
             )
+
+
+def _help(option: Option) -> str:
+    """An option whose default follows from other things says so itself, choices included."""
+    text = option.help
+    if option.default is not None:
+        if option.kind.choices:
+            *others, last = option.kind.choices
+            text += f": {', '.join(others)} or {last}"
+        text += f" (default: {option.text(option.default)})"
+    return text.replace("%", "%%")
 
 
 def given_settings(options: argparse.Namespace) -> dict[str, Any]:

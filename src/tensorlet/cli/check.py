@@ -1,4 +1,5 @@
-"""List what in a code base would not run, without running it. Exits with 1 if there is any."""
+"""List the names and libraries that a code base needs and Tensorlet lacks, without running it.
+The exit status is 1 if any part would not run."""
 
 import argparse
 import json
@@ -6,6 +7,8 @@ import sys
 from collections import defaultdict
 
 from tensorlet.launcher import checking
+
+EXAMPLE = "examples"
 
 _TITLES = {
     "missing": "Names that Tensorlet lacks",

@@ -1,4 +1,7 @@
-"""The subcommands other than `run`. Each is a module with `add_arguments` and `run`."""
+"""Loads and runs the subcommands other than `run`.
+
+Each is a module with an `EXAMPLE`, `add_arguments` and `run`. Its docstring opens its help.
+"""
 
 import argparse
 import functools
@@ -11,8 +14,9 @@ from types import ModuleType
 from typing import Any
 
 _SUMMARIES = {
-    "exec": "run a command that starts Python itself",
-    "check": "list what in a code base would not run",
+    "exec": "do the same for a shell script that starts Python itself",
+    "check": "list the parts of a code base that would not run",
+    "inspect": "list what a checkpoint, graph, model or record file holds",
     "train": "train a network on a table, and score it",
     "predict": "apply a saved model to a table",
     "evaluate": "score a saved model on a labelled table",
@@ -20,7 +24,6 @@ _SUMMARIES = {
     "simulate": "write made-up points in two classes",
     "plot": "draw a table, a model or a sweep",
     "export": "write a saved model as an ONNX file",
-    "inspect": "list what a checkpoint, graph, model, event file or TFRecord file holds",
 }
 
 
@@ -35,6 +38,7 @@ class DeferredParser(argparse.ArgumentParser):
         if self._module:
             command, self._module = importlib.import_module(self._module), None
             self.description = command.__doc__
+            self.epilog = f"example: {self.prog} {command.EXAMPLE}"
             command.add_arguments(self)
             self.set_defaults(handler=functools.partial(_run, self, command))
         return super().parse_known_args(args, namespace)

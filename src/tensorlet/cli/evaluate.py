@@ -4,6 +4,8 @@ import argparse
 
 from tensorlet.cli import arguments
 
+EXAMPLE = "iris.model examples/iris.csv"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_model_and_data(parser)

@@ -5,11 +5,16 @@ import sys
 
 from tensorlet.launcher import commands
 
+EXAMPLE = 'sh -c "python examples/logic_gates.py"'
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s COMMAND [ARG ...]"
     parser.add_argument(
-        "argv", nargs=argparse.REMAINDER, metavar="COMMAND [ARG ...]", help="such as ./run.sh"
+        "argv",
+        nargs=argparse.REMAINDER,
+        metavar="COMMAND [ARG ...]",
+        help="a script such as ./run.sh, or any other command",
     )
 
 

@@ -1,7 +1,10 @@
-"""Write a saved model, with its preprocessing, as an ONNX file for other systems to run."""
+"""Write a saved model, with its preprocessing, as an ONNX file for other systems to run.
+This needs the extra tensorlet[onnx]."""
 
 import argparse
 import importlib.util
+
+EXAMPLE = "iris.model iris.onnx"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

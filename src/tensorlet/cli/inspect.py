@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from tensorlet import inspection
 from tensorlet.cli.report import say
 
+EXAMPLE = "iris.model --npz weights.npz"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help="a file, a folder, or a checkpoint's prefix")
-    parser.add_argument(
-        "--npz", metavar="FILE", help="export the variables, or a frozen graph's constants"
-    )
+    parser.add_argument("--npz", metavar="FILE", help="write the weights to this NumPy .npz file")
 
 
 def run(options: argparse.Namespace) -> None:

@@ -4,21 +4,24 @@ import argparse
 
 from tensorlet.cli import arguments
 
+EXAMPLE = "examples/iris.csv --x 3 --y 4 --out petals.png"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s (DATA | MODEL DATA | RUNS) --out FILE [OPTION ...]"
     parser.add_argument(
         "files",
         nargs="+",
-        metavar="DATA, MODEL, RUNS",
-        help="CSV or .xlsx files; a file from train --save; a file from sweep --out",
+        metavar="DATA | MODEL DATA | RUNS",
+        help="DATA is one or more CSV or .xlsx files, MODEL a file from train --save, "
+        "and RUNS a file from sweep --out",
     )
     arguments.add_picture(parser, "--out", required=True, help="the .png or .svg to write")
     arguments.add_kind(
         parser,
         ["points", "regions", "runs", "curves", "loss"],
-        "points for DATA; regions for MODEL DATA; for RUNS: runs (the default, along the "
-        "setting that --x names), or curves of the score, or of the loss",
+        "for RUNS, what to draw: runs (each one's score, along the setting that --x names), "
+        "curves (the score at each epoch) or loss (default: runs)",
     )
     arguments.add_axes(parser)
     arguments.add_columns(parser)

@@ -1,9 +1,12 @@
-"""Write a CSV row for each row of DATA: its ID columns, the prediction, and probabilities."""
+"""Apply a saved model to a table. Each row of the CSV output has the columns that the model does
+not read, such as IDs, then the prediction and the probability of each class."""
 
 import argparse
 import sys
 
 from tensorlet.cli import arguments
+
+EXAMPLE = "iris.model examples/iris.csv --out answers.csv"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,11 @@ import argparse
 from tensorlet.cli.arguments import checked
 from tensorlet.nets.settings import COUNT, NON_NEGATIVE, SEED, Option
 
+EXAMPLE = "moon --rows 500 --out moon.csv"
+
+_USUAL_ROWS = "linear 1000, moon 2000, saturn 500, clusters 100, or a whole truth table"
+_USUAL_NOISE = "linear 0.1, moon and clusters 0.2, saturn 1, truth tables 0"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -12,12 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["linear", "moon", "saturn", "clusters", "or", "and", "xor"],
         metavar="KIND",
         help="linear (two clouds), moon (two crescents), saturn (a core in a ring), clusters "
-        "(a cloud at each corner of a square), or the truth table of or, and, xor",
+        "(a cloud at each corner of a square), or a truth table: or, and, xor",
     )
     parser.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
     for option in [
-        Option("rows", COUNT, None, "how many points (default: 1000, 2000, 500, 100, or 4)"),
-        Option("noise", NON_NEGATIVE, None, "standard deviation (default: 0.1, 0.2, 1, 0.2, or 0)"),
+        Option("rows", COUNT, None, f"how many points (default: {_USUAL_ROWS})"),
+        Option("noise", NON_NEGATIVE, None, f"standard deviation (default: {_USUAL_NOISE})"),
         Option("dimensions", COUNT, 2, "coordinates of each point (default: 2)"),
         Option("seed", SEED, 0, "another seed gives other points (default: 0)"),
     ]:

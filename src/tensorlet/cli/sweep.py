@@ -7,6 +7,8 @@ from typing import Any
 from tensorlet.cli import arguments
 from tensorlet.nets.sweep import grid
 
+EXAMPLE = "examples/iris.csv --hidden 1..4 --out runs.csv"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s DATA [DATA ...] [--test FILE] [--out FILE] [OPTION ...]"
@@ -37,7 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_kind(
         group,
         ["runs", "curves", "loss"],
-        "what to draw: runs and their means, curves of the score, or of the loss (default: runs)",
+        "what to draw: runs (each one's score), curves (the score at each epoch) or loss "
+        "(default: runs)",
     )
     arguments.add_json(group)
     arguments.add_settings(parser, grid.values)

@@ -10,6 +10,8 @@ from tensorlet.nets.settings import Option, Settings
 if TYPE_CHECKING:
     from tensorlet.nets.experiment import Result
 
+EXAMPLE = "examples/iris.csv --save iris.model"
+
 _SCORED_ON = {
     "test": "rows of the test file",
     "holdout": "held-out rows",

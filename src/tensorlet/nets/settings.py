@@ -116,8 +116,8 @@ class Settings:
     init: str | None = _option(
         None,
         _one_of("xavier", "normal", "truncated-normal", "zeros"),
-        "xavier, normal, truncated-normal or zeros: how the weights start "
-        "(default: xavier, or normal if stddev is given)",
+        "how the weights start: xavier, normal, truncated-normal or zeros "
+        "(default: xavier, or normal with --stddev)",
     )
     stddev: float | None = _option(
         None, POSITIVE, "spread of normal and truncated-normal start weights (default: 0.1)"
@@ -127,7 +127,7 @@ class Settings:
         None,
         _one_of("softmax", "sigmoid", "weighted", "squared"),
         "softmax, sigmoid or weighted cross-entropy, or squared error "
-        "(default: squared for numbers; softmax for classes, or weighted if pos_weight is given)",
+        "(default: squared for numbers; softmax for classes, or weighted with --pos-weight)",
     )
     pos_weight: float | None = _option(
         None,
@@ -138,13 +138,13 @@ class Settings:
     optimizer: str = _option(
         "adam",
         _one_of("adam", "sgd", "momentum", "rmsprop", "adagrad"),
-        "the update rule; sgd is plain gradient descent on the mean loss",
+        "the update rule",
     )
     learning_rate: float | None = _option(
         None, POSITIVE, "the largest step size (default: by optimizer and width)"
     )
     schedule: str = _option(
-        "cosine", _one_of("cosine", "constant"), "cosine warms the step up, then lowers it to 0"
+        "cosine", _one_of("cosine", "constant"), "whether the step warms up and then falls to 0"
     )
     batch_size: int | None = _option(None, COUNT, "rows per step (default: by number of rows)")
     epochs: int | None = _option(
@@ -163,7 +163,7 @@ class Settings:
     scale: bool = _option(True, SWITCH, "centre and scale numbers, by the training rows")
     shuffle: bool = _option(True, SWITCH, "take the rows in a new order each epoch")
     keep: str = _option(
-        "best", _one_of("best", "last"), "keep the best epoch on the validation rows, or the last"
+        "best", _one_of("best", "last"), "which epoch to keep, by its validation loss"
     )
     validation: float | None = _option(
         None,
@@ -175,7 +175,7 @@ class Settings:
         None,
         SHARE,
         "share of the rows held out for testing when there is no test file "
-        "(default: 0.2, or none of under 20 rows)",
+        "(default: 0.2, or none if there are under 20 rows)",
     )
     seed: int = _option(0, SEED, "decides the held-out rows, start weights, order and dropout")
 
