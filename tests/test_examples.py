@@ -1,6 +1,5 @@
 """Each example prints what it prints on TensorFlow 1.15.5."""
 
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -47,12 +46,3 @@ def run(program):
 @pytest.mark.parametrize("name", PRINTED)
 def test_example(name):
     assert run(ROOT / "examples" / f"{name}.py") == PRINTED[name]
-
-
-def test_readme_program_prints_what_the_readme_says(tmp_path):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    program, printed = re.search(
-        r"```python\n(.*?)```.*?\$ tensorlet run .*?\n(.*?)```", readme, re.S
-    ).groups()
-    (tmp_path / "program.py").write_text(program)
-    assert run(tmp_path / "program.py") == printed

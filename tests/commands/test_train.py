@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import redirect_stdout
@@ -203,15 +202,3 @@ def test_nothing_loads_until_it_is_used(tensorlet, line, unused):
     loaded = set(re.findall(r"\| +(\S+)\n", done.stderr))
     assert "tensorlet.cli" in loaded
     assert not loaded & set(unused)
-
-
-def test_the_commands_that_open_the_manual(tensorlet):
-    shutil.copytree(ROOT / "examples", "examples")
-    for line in re.findall(r"^tensorlet (.*)", MANUAL, re.M):
-        tensorlet(line)
-    assert len(tensorlet.rows("answers.csv")) == 150
-    assert len(tensorlet.rows("runs.csv")) == 20
-    printed = io.StringIO()
-    with redirect_stdout(printed):
-        exec(re.search(r"```python(.*?)```", MANUAL, re.S)[1], {})
-    assert "setosa" in printed.getvalue()

@@ -1,53 +1,31 @@
 """Runs the commands of docs/tutorials.md, and checks what the page concludes from them."""
 
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from commands import manual
 from PIL import Image
 
 from tensorlet.nets import model_file, pictures
 from tensorlet.nets.sweep.runs import Runs, column
 
-ROOT = Path(__file__).parents[2]
-
-
-def page_commands():
-    page = (ROOT / "docs" / "tutorials.md").read_text(encoding="utf-8")
-    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.S))
-    arrays = {}
-    for line in re.sub(r"\\?\n +", " ", script).splitlines():
-        line = re.sub(r'"\$\{(\w+)\[@\]\}"', lambda match: arrays[match[1]], line)
-        if assignment := re.fullmatch(r"(\w+)=\((.*)\)", line):
-            arrays[assignment[1]] = assignment[2]
-        else:
-            yield line.removeprefix("tensorlet ")
+PAGE = manual.ROOT / "docs" / "tutorials.md"
 
 
 @pytest.fixture(scope="module")
 def printed(command, tmp_path_factory):
     """What the one command that holds all the given pieces printed. Their files are at hand."""
-    outputs = {}
 
     def find(*pieces):
-        (text,) = (text for line, text in outputs.items() if all(p in line for p in pieces))
+        (text,) = (text for line, text in reader.printed.items() if all(p in line for p in pieces))
         return text
 
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("tutorials"))
         patch.setattr(pictures, "MOST_FRAMES", 2)
-        shutil.copytree(ROOT / "examples", "examples")
-        for line in page_commands():
-            if line.startswith("run "):
-                # This command changes the process that it runs in.
-                arguments = [sys.executable, "-m", "tensorlet", *line.split()]
-                outputs[line] = subprocess.check_output(arguments, text=True)
-            else:
-                outputs[line] = command(line)
+        reader = manual.Reader(command)
+        reader.follow(PAGE)
         yield find
 
 
@@ -61,7 +39,7 @@ def accuracies(path, *settings):
 
 
 def test_every_picture_is_drawn(printed):
-    names = re.findall(r"\S+\.(?:png|gif)", " ".join(page_commands()))
+    names = re.findall(r"\S+\.(?:png|gif)", "".join(x.text for x in manual.blocks(PAGE)))
     assert len(names) > 15
     for name in names:
         with Image.open(name) as picture:

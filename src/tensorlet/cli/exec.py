@@ -5,7 +5,7 @@ import sys
 
 from tensorlet.launcher import commands
 
-EXAMPLE = 'sh -c "python examples/logic_gates.py"'
+EXAMPLE = 'sh -c "python examples/iris_queues.py"'
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
