@@ -61,7 +61,7 @@ def kernel(project, monkeypatch):
         monkeypatch.setenv(variable, str(project.root))
 
     def text(out):
-        return out.get("text") or out.get("evalue") or out["data"]["text/plain"]
+        return out.get("text") or "\n".join(out.get("traceback", "")) or out["data"]["text/plain"]
 
     def run(*sources):
         notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
@@ -99,3 +99,17 @@ def test_the_extension_may_share_a_cell_with_the_import(kernel):
 def test_the_extension_says_to_restart(project, kernel):
     project.write("tensorflow.py")
     assert "Restart" in kernel("import tensorflow", "%load_ext tensorlet")[1]
+
+
+def test_errors_in_a_kernel_are_short_and_name_the_cells(kernel):
+    start = "import tensorflow as tf\nx = tf.placeholder(tf.float32)"
+    making = "v = tf.get_variable('v', [2])"
+    shown = kernel("%load_ext tensorlet", start, "tf.Session().run(x + 1)", making, making, "1 / 0")
+    unfed, repeated = shown[2], shown[4]
+    assert "made at Cell In[2]:2: x = tf.placeholder" in unfed
+    assert repeated.count(f"at Cell In[5]:1: {making}") == 2
+    assert "reset_default_graph" in repeated
+    for text in unfed, repeated:
+        assert len(text.splitlines()) <= 15
+        assert ".py" not in text
+    assert "ZeroDivisionError" in shown[5]

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 
 BACKENDS = ("xla", "interpreter", "native")
+CHECK_NUMERICS = "TENSORLET_CHECK_NUMERICS"
 PLANS, IR, LLVM_IR, ASSEMBLY = 1, 2, 3, 4
 
 
@@ -22,3 +23,7 @@ def debug(level: int, text: Callable[[], object]) -> None:
         raise ValueError(f"TENSORLET_DEBUG must be a number from 0 to 4, not {setting!r}.")
     if int(setting) >= level:
         print(f"tensorlet: {text()}", file=sys.stderr)
+
+
+def checks_numerics() -> bool:
+    return os.environ.get(CHECK_NUMERICS, "").strip() not in ("", "0")

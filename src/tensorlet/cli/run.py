@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import os
 
 
 def add_to(commands: argparse._SubParsersAction) -> None:
@@ -9,7 +10,7 @@ def add_to(commands: argparse._SubParsersAction) -> None:
         "run",
         help="run a TensorFlow 1 program as it is",
         description="Run a program as python would, with Tensorlet in TensorFlow's place.",
-        usage="%(prog)s [--seed N] [--python2] (PROGRAM | -m MODULE) [ARG ...]",
+        usage="%(prog)s [--seed N] [--python2] [--check-numerics] (PROGRAM | -m MODULE) [ARG ...]",
         allow_abbrev=False,
     )
     parser.add_argument(
@@ -22,6 +23,11 @@ def add_to(commands: argparse._SubParsersAction) -> None:
         "--python2",
         action="store_true",
         help="read the program as Python 2 even if it is also valid Python 3",
+    )
+    parser.add_argument(
+        "--check-numerics",
+        action="store_true",
+        help="stop when a result or a variable turns NaN, and name the op that made it",
     )
     parser.add_argument(
         "-m", dest="is_module", action="store_true", help="run a module by name, as python -m does"
@@ -47,8 +53,12 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     if not argv:
         parser.error("name a PROGRAM, or a MODULE after -m")
 
+    from tensorlet.backends import settings
     from tensorlet.launcher import running
 
+    if options.check_numerics:
+        # In the environment, so that it reaches the program's workers too.
+        os.environ[settings.CHECK_NUMERICS] = "1"
     start = running.run_module if options.is_module else running.run_path
     try:
         start(argv, seed=options.seed, python2=options.python2)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
-from . import dtypes, shapes
+from . import dtypes, places, shapes
 from .convert import convert_to_tensor
 from .loops import LoopOp
 from .operation import OP_TYPES, Operation
@@ -35,7 +35,8 @@ def backpropagate(
     for op in reversed(ops):
         grads = [total(output) for output in op.outputs]
         if any(grad is not None for grad in grads):
-            with op.graph.name_scope(f"{op.name}_grad"):
+            op.is_differentiated = True
+            with op.graph.name_scope(f"{op.name}_grad"), op.graph.scope("gradient_of", op):
                 if isinstance(op, LoopOp):
                     grads = op.gradient_for(grads, active, add)
                 else:
@@ -109,7 +110,8 @@ def _checked(op: Operation, tensor: Tensor, grad: Gradient) -> Gradient:
         if not shapes.compatible(grad.static_shape, tensor.static_shape):
             raise ValueError(
                 f"The gradient through '{op.name}' has shape {grad.shape}, "
-                f"but its input {tensor.name} has shape {tensor.shape}."
+                f"but its input {tensor.name} has shape {tensor.shape}.\n"
+                f"  It is the gradient of {places.described(op)}"
             )
         grad.set_shape(tensor.static_shape)
     return grad

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import dtypes
+from . import dtypes, places
 from .dtypes import DType, as_dtype
 from .tensor import Operand, Tensor
 from .tensor_shape import Dimension, TensorShape
@@ -40,7 +40,8 @@ def convert_to_tensor(
     if dtype is not None and value.dtype.base_dtype is not dtype:
         raise ValueError(
             f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype "
-            f"{value.dtype.name}: {value!r}"
+            f"{value.dtype.name}: {value!r}\n  It comes from {places.described(value.op)}\n"
+            "  Convert it with tf.cast."
         )
     return value
 

@@ -1,6 +1,8 @@
 """The exceptions of `tf.errors`."""
 
-from typing import Any
+from typing import Any, Self
+
+from . import places
 
 
 class OpError(Exception):
@@ -13,12 +15,16 @@ class OpError(Exception):
         self.node_def = node_def
         self.op = op
         self.message = message
+        self.details: list[str] = []  # lines that follow the op's
 
     def __str__(self) -> str:
         if self.op is None:
             return self.message
-        file, line = self.op.defined_at
-        return f"{self.message}\n\t [[node {self.op.name} (defined at {file}:{line})]]"
+        return "\n".join([self.message, f"  in {places.described(self.op)}", *self.details])
+
+    def detailed(self, *lines: str) -> Self:
+        self.details += lines
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         # An op would drag its whole graph into the pickle.

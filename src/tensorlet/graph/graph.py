@@ -58,6 +58,7 @@ class _Scopes(threading.local):
     block: Any = None
     gradient_overrides: dict[str, str] = {}
     gradients = ""  # the name scope of the `tf.gradients` that is at work
+    gradient_of: Operation | None = None  # the op whose gradient it is building
 
 
 class Graph:
@@ -72,6 +73,7 @@ class Graph:
         self.functions: dict[str, Any] = {}
         self.function_gradients: dict[str, Any] = {}
         self.gradient_functions: dict[str, Any] = {}  # those of `tf.custom_gradient`
+        self.last_differentiated: list[Tensor] = []  # to explain a lack of gradients
         self.unfeedable: set[Tensor] = set()
         self._operations: dict[str, Operation] = {}
         self._name_uses: dict[str, int] = {}

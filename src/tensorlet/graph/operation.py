@@ -14,8 +14,6 @@ its gradient and how it runs, side by side:
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
@@ -23,14 +21,13 @@ import numpy as np
 
 from tensorlet import ir
 
-from . import attributes, blocks, errors, shapes, signature
+from . import attributes, blocks, errors, places, shapes, signature
 from .dtypes import DType
 from .graph import Graph, exporting, session_for
 from .scopes import graph_of
 from .shapes import StaticShape
-from .tensor import Tensor
+from .tensor import Operand, Tensor
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 Resource = TypeVar("Resource")
 
 # TensorFlow's op types by name, from the modules that are loaded. `ops.catalog` loads them all.
@@ -50,6 +47,10 @@ class Operation:
     takes_sparse_gradient: ClassVar[bool] = False
     # So many of the first inputs may gain a leading axis, along which the op then works row by row.
     stackable_inputs: ClassVar[int] = 0
+    # The usual fix when the shapes of the inputs do not fit.
+    advice: ClassVar[str] = "Correct the operand that does not fit, at the line that it comes from."
+    # Whether a gradient has passed through this op, which is then on the way to a loss.
+    is_differentiated = False
 
     def __init_subclass__(cls, own: bool = False) -> None:
         """`own` marks a public class that is no type of TensorFlow's, and so is never in a file."""
@@ -70,7 +71,9 @@ class Operation:
             self.attrs["_gradient_op_type"] = graph.scopes.gradient_overrides[self.type].encode()
         self.control_inputs = list(dict.fromkeys(graph.scopes.control_inputs))
         self.device = graph.scopes.device
-        self.defined_at = _user_line()
+        self.defined_at = places.user_line()
+        # The op of whose gradient this one is a part.
+        self.gradient_of: Operation | None = graph.scopes.gradient_of
         self.block: blocks.Block | None = graph.scopes.block
         self.conditions: tuple[blocks.Condition, ...] = ()
         if graph.has_control_flow:
@@ -87,7 +90,14 @@ class Operation:
         flat = [x for arg in arguments for x in (arg if isinstance(arg, list | tuple) else [arg])]
         graph = graph_of(flat)
         with graph.as_default(), graph.name_scope(name or cls.__name__) as scope:
-            inputs = signature.convert_inputs(cls.__name__, slots, cls.allowed, arguments, attrs)
+            try:
+                inputs = signature.convert_inputs(
+                    cls.__name__, slots, cls.allowed, arguments, attrs
+                )
+            except signature.WrongType as error:
+                tensors = [x.as_graph_element() for x in flat if isinstance(x, Operand)]
+                advice = "Convert an operand with tf.cast. NumPy's floats are float64 by default."
+                raise TypeError(_explained(graph, str(error), tensors, advice)) from None
             return cls(graph, scope[:-1], inputs, attrs)
 
     @classmethod
@@ -104,7 +114,10 @@ class Operation:
 
         With one input, no list is needed. An output that is not used gets None.
         """
-        raise LookupError(f"No gradient defined for operation '{self.name}' (op type: {self.type})")
+        raise LookupError(
+            f"No gradient defined for operation '{self.name}' (op type: {self.type})\n"
+            f"  It is {places.described(self)}"
+        )
 
     def find_conditions(self) -> tuple[blocks.Condition, ...]:
         inputs = [x.conditions for x in self.inputs]
@@ -118,9 +131,8 @@ class Operation:
             inferred = self.infer()
         except (ValueError, ir.InvalidOperands) as error:
             listed = ", ".join(shapes.describe(tensor.static_shape) for tensor in self.inputs)
-            raise ValueError(
-                f"{error} for '{self.name}' (op: '{self.type}') with input shapes: {listed}."
-            ) from None
+            problem = f"{error} for '{self.name}' (op: '{self.type}') with input shapes: {listed}."
+            raise ValueError(_explained(self.graph, problem, self.inputs, self.advice)) from None
         inferred = inferred if isinstance(inferred, list) else [inferred]
         slots = signature.parse(self.signature)[1]
         types = signature.output_dtypes(slots, self.attrs, len(inferred))
@@ -169,6 +181,15 @@ class Operation:
 
     def __repr__(self) -> str:
         return f"<tf.Operation '{self.name}' type={self.type}>"
+
+
+def _explained(graph: Graph, problem: str, operands: Sequence[Tensor], advice: str) -> str:
+    """The error for an op that cannot be built."""
+    forward = graph.scopes.gradient_of
+    where = [f"  in the gradient of {places.described(forward)}"] if forward else []
+    return "\n".join(
+        [problem, *where, *places.operand_lines(operands), *[f"  {advice}"] * bool(operands)]
+    )
 
 
 class Ref(Protocol):
@@ -290,10 +311,3 @@ def as_handle(resource: object) -> np.ndarray:
     handle = np.empty((), object)
     handle[()] = resource
     return handle
-
-
-def _user_line() -> tuple[str, int]:
-    frame = sys._getframe()
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame = frame.f_back
-    return frame.f_code.co_filename, frame.f_lineno

@@ -19,6 +19,10 @@ from .dtypes import DType
 from .tensor import Operand, Tensor
 
 
+class WrongType(TypeError):
+    """An input has a dtype that its op does not take."""
+
+
 class Slot(NamedTuple):
     name: str
     type: str
@@ -106,7 +110,7 @@ def _convert_alike(
 
 def _check_allowed(op_type: str, name: str, dtype: DType, allowed: Sequence[DType]) -> None:
     if dtype not in allowed:
-        raise TypeError(
+        raise WrongType(
             f"Value passed to parameter '{name}' of '{op_type}' Op has DataType {dtype.name} "
             f"not in list of allowed values: {', '.join(choice.name for choice in allowed)}"
         )
@@ -118,7 +122,7 @@ def _convert(op_type: str, name: str, value: Any, dtype: DType | None) -> Tensor
     except (TypeError, ValueError) as error:
         raise type(error)(f"Cannot convert input '{name}' of '{op_type}' Op: {error}") from None
     if dtype is not None and tensor.dtype.base_dtype is not dtype:
-        raise TypeError(
+        raise WrongType(
             f"Input '{name}' of '{op_type}' Op has type {tensor.dtype.base_dtype.name} "
             f"that does not match type {dtype.name}."
         )

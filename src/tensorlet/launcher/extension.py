@@ -1,11 +1,13 @@
 """`%load_ext tensorlet`."""
 
 import os
+import re
 import sys
+import traceback
 from typing import Any
 
 from tensorlet import launcher
-from tensorlet.launcher import workers
+from tensorlet.launcher import tracebacks, workers
 from tensorlet.launcher.cells import Cells
 from tensorlet.launcher.importing import UserFinder
 
@@ -42,3 +44,23 @@ def load(shell: Any) -> None:
     shell.input_transformers_post.append(edit)
     shell.ast_transformers.append(cells)
     shell.register_magic_function(tensorlet)
+    if not shell.custom_exceptions:
+        shell.set_custom_exc((Exception,), _show_error)
+
+
+def _show_error(shell: Any, kind: type, error: Any, frames: Any, tb_offset: Any = None) -> None:
+    """IPython would show ten lines round each frame, ours included."""
+    if tracebacks.is_ours(error):
+        tracebacks.trim(error)
+        text = _with_cell_names(shell, "".join(traceback.format_exception(error)))
+        error._render_traceback_ = text.splitlines
+    shell.showtraceback((kind, error, error.__traceback__), tb_offset=tb_offset)
+
+
+def _with_cell_names(shell: Any, text: str) -> str:
+    """A kernel compiles each cell under the name of a file that does not exist."""
+
+    def named(file: re.Match[str]) -> str:
+        return " ".join(shell.compile.format_code_name(file[0]) or [file[0]])
+
+    return re.sub(r"[^\s\"]+ipykernel_\d+.\d+\.py", named, text)

@@ -90,6 +90,7 @@ def _prepare(argv: list[str], folder: str, seed: int | None) -> UserFinder:
     sys.path.insert(0, folder)
     finder.install()
     workers.cover(finder)
+    tracebacks.cover_threads()
     return finder
 
 

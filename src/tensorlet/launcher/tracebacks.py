@@ -1,10 +1,19 @@
-"""Keeps the launcher's frames out of the traceback that ends a program."""
+"""Keeps our frames out of the traceback that a user sees, and our errors' tracebacks short."""
 
+import dis
 import os
 import sys
+import threading
+import traceback
 from types import TracebackType
+from typing import Any
 
-_MACHINERY = (os.path.dirname(__file__) + os.sep, "<frozen importlib.")
+_LAUNCHER = (os.path.dirname(__file__) + os.sep, "<frozen importlib.")
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_OURS = (_PACKAGE, *_LAUNCHER)
+# These run the user's code, or ours, and say nothing about either.
+_RUNNERS = ("contextlib", "threading", "absl.app", "IPython.core.interactiveshell")
+_MOST_LINES = 15
 
 
 def hide_launcher(error: BaseException) -> None:
@@ -12,7 +21,7 @@ def hide_launcher(error: BaseException) -> None:
 
     The exception has to reach Python itself, which picks the exit status, or the signal for Ctrl-C.
     """
-    _trim(error, set())
+    trim(error)
     # On its way up the exception will gather more of our frames.
     frames, report = error.__traceback__, sys.excepthook
 
@@ -26,23 +35,83 @@ def hide_launcher(error: BaseException) -> None:
     sys.excepthook = report_trimmed
 
 
-def _trim(error: BaseException | None, seen: set[int]) -> None:
-    if error is None or id(error) in seen:
+def cover_threads() -> None:
+    report = threading.excepthook
+
+    def report_trimmed(raised: Any) -> None:
+        kind, error, _, thread = raised
+        if error is not None and is_ours(error):
+            trim(error)
+            raised = threading.ExceptHookArgs([kind, error, error.__traceback__, thread])
+        report(raised)
+
+    threading.excepthook = report_trimmed
+
+
+def is_ours(error: BaseException) -> bool:
+    """Whether we raised it on purpose. For a fault of our own, our frames are what matters."""
+    entries = _entries(error.__traceback__)
+    if not entries or os.environ.get("TENSORLET_DEBUG", "").strip() not in ("", "0"):
+        return False
+    code, position = entries[-1].tb_frame.f_code, entries[-1].tb_lasti
+    is_raised = dis.opname[code.co_code[position]] == "RAISE_VARARGS"
+    is_deliberate = is_raised and not isinstance(error, AssertionError)
+    return code.co_filename.startswith(_PACKAGE) and (is_deliberate or _is_op_error(error))
+
+
+def trim(error: BaseException) -> None:
+    _trim(error, _OURS if is_ours(error) else _LAUNCHER, set())
+
+
+def _trim(error: BaseException, hidden: tuple[str, ...], seen: set[int]) -> None:
+    if id(error) in seen:
         return
     seen.add(id(error))
-    error.__traceback__ = _without_machinery(error.__traceback__)
+    entries = _entries(error.__traceback__)
+    if is_ours(error):
+        entries = [x for x in entries if not _is_in(x, _OURS) and not _is_runner(x)]
+        # A pipeline's failures quote each other, so one of them tells all.
+        if _is_op_error(error.__cause__ or error.__context__) and _is_op_error(error):
+            error.__cause__ = None
+        entries = _innermost(entries, _MOST_LINES - 2 - str(error).count("\n"))
+    else:
+        entries = [x for x in entries if not _is_in(x, hidden)]
+    error.__traceback__ = _linked(entries)
     members = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
     for other in (error.__cause__, error.__context__, *members):
-        _trim(other, seen)
+        if other is not None:
+            _trim(other, hidden, seen)
 
 
-def _without_machinery(entry: TracebackType | None) -> TracebackType | None:
-    kept = []
+def _is_op_error(error: BaseException | None) -> bool:
+    return type(error).__module__ == "tensorlet.graph.errors"
+
+
+def _is_in(entry: TracebackType, folders: tuple[str, ...]) -> bool:
+    return entry.tb_frame.f_code.co_filename.startswith(folders)
+
+
+def _is_runner(entry: TracebackType) -> bool:
+    return entry.tb_frame.f_globals.get("__name__") in _RUNNERS
+
+
+def _innermost(entries: list[TracebackType], lines: int) -> list[TracebackType]:
+    kept = entries[-lines:] if lines > 0 else entries[-1:]
+    while len(kept) > 1 and "".join(traceback.format_tb(_linked(kept))).count("\n") > lines:
+        del kept[0]
+    return kept
+
+
+def _entries(entry: TracebackType | None) -> list[TracebackType]:
+    entries = []
     while entry is not None:
-        if not entry.tb_frame.f_code.co_filename.startswith(_MACHINERY):
-            kept.append(entry)
+        entries.append(entry)
         entry = entry.tb_next
-    rebuilt = None
-    for entry in reversed(kept):
-        rebuilt = TracebackType(rebuilt, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    return rebuilt
+    return entries
+
+
+def _linked(entries: list[TracebackType]) -> TracebackType | None:
+    first = None
+    for entry in reversed(entries):
+        first = TracebackType(first, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return first

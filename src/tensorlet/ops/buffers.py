@@ -194,7 +194,7 @@ class Buffer:
         )
         cause = self.failures[0] if self.failures else None
         if cause:
-            message += f". A queue runner had stopped on {type(cause).__name__}: {cause}"
+            message = f"The input pipeline stopped on {type(cause).__name__}: {cause}"
         error = errors.OutOfRangeError(None, None, message)
         error.__cause__ = cause
         return error

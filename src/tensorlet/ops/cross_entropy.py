@@ -39,6 +39,7 @@ class _CrossEntropy(LoweredOp):
 
 class SoftmaxCrossEntropyWithLogits(_CrossEntropy):
     signature = "features: T, labels: T -> T, T"
+    advice = "Labels must be one-hot, with a row for each row of logits. Check the last reshape."
 
     def infer(self) -> list[StaticShape]:
         both = [shapes.with_rank(x.static_shape, 2) for x in self.inputs]
@@ -104,6 +105,7 @@ def softmax_cross_entropy_with_logits(
 
 class SparseSoftmaxCrossEntropyWithLogits(_CrossEntropy):
     signature = "features: T, labels: Tlabels -> T, T"
+    advice = "Labels must be class numbers, one for each row of logits. Check the last reshape."
     attributes = {"Tlabels": dtypes.int64}
 
     def infer(self) -> list[StaticShape]:

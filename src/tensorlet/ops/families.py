@@ -27,6 +27,7 @@ class Binary(LoweredOp, own=True):
 
     signature = "x: T, y: T -> T"
     allowed: ClassVar[Allowed] = {"T": dtypes.ARITHMETIC}
+    advice = "Counted from the right, each two sizes must be equal, or one of them 1."
 
     def infer(self) -> StaticShape:
         x, y = self.inputs

@@ -68,6 +68,7 @@ def gradients(
     stops = [] if stop_gradients is None else _as_list(stop_gradients)
     with name_scope(name, "gradients", [*ys, *xs, *stops, *grad_ys]) as scope:
         ys = [convert_to_tensor(y, name="y") for y in ys]
+        get_default_graph().last_differentiated = ys
         pairs = zip(ys, grad_ys, strict=True)
         seeds = [(y, _seed(y, grad)) for y, grad in pairs if y.dtype.is_floating]
         with get_default_graph().scope("gradients", scope):

@@ -58,6 +58,7 @@ def _transposed(x: ir.Value, flip: bool) -> ir.Value:
 class MatMul(_Product):
     signature = "a: T, b: T -> T"
     attributes = {"transpose_a": False, "transpose_b": False}
+    advice = "The second needs a row for each column of the first. Check the shape of the weights."
     flags = ("transpose_a", "transpose_b")
 
     def infer(self) -> StaticShape:

@@ -148,6 +148,7 @@ class _Reshaping(LoweredOp):
 
 class Reshape(_Reshaping):
     signature = "tensor: T, shape: Tshape -> T"
+    advice = "Both shapes must hold equally many values. Write -1 for the size of the batch."
     allowed = {"Tshape": INDICES}
 
     def infer(self) -> StaticShape:

@@ -14,7 +14,7 @@ from tensorlet.ops.resources import ReadVariableOp
 from tensorlet.ops.sources import Identity
 from tensorlet.ops.state import Assign
 
-from .lowering import uninitialized
+from .failures import uninitialized
 from .nodes import Key, Node, Version, nothing
 from .store import Store, aligned_empty
 

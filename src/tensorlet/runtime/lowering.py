@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 
 from tensorlet import ir
+from tensorlet.backends import settings
 from tensorlet.graph import errors
 from tensorlet.graph.operation import LoweredOp, Operation, VariableOp
 from tensorlet.ops.sizes import size_scalar
 
+from . import cautions
+from .failures import mismatch, uninitialized
 from .nodes import Conditions, Key, Node, Trip, Version, nothing
+from .numerics import Numerics
 from .store import Reader, Store, aligned_empty
 
 _INVALID = (ValueError, OverflowError, ir.InvalidOperands)
@@ -63,6 +67,7 @@ class _Scope:
         self._given: Collection[Key] = ()
         self._copies: Collection[Key] = ()
         self._speculated = 0
+        self._numerics = Numerics() if settings.checks_numerics() else None
 
     def _state(self, owner: Operation) -> ir.Value | None:
         raise NotImplementedError
@@ -85,6 +90,8 @@ class _Scope:
             outputs = self._outputs(node, refs) if holds else None
         if outputs is None:
             outputs = [ir.constant(nothing(tensor)) for tensor in node.tensors]
+        if self._numerics and holds is not False:
+            self._watch(self._numerics, node, before, outputs, [ref.value for ref in refs.values()])
         for ref, old, (variable, writes) in zip(
             refs.values(), before, node.overwritten, strict=True
         ):
@@ -96,6 +103,31 @@ class _Scope:
             if tensor not in self._given:
                 self._values[tensor] = value
 
+    def _watch(
+        self,
+        numerics: Numerics,
+        node: Node,
+        before: list[ir.Value | None],
+        outputs: list[ir.Value],
+        after: list[ir.Value | None],
+    ) -> None:
+        inputs = {key: x for key in node.inputs if (x := self._found(key)) is not None}
+        for key, value in inputs.items():
+            numerics.note(key.variable if isinstance(key, Version) else key.op, [], [value])
+        numerics.note(node.op, list(inputs.values()), [*outputs, *after])
+        for old, new in zip(before, after, strict=True):
+            if old is not None:
+                numerics.check(new)
+
+    def _check_numerics(self, values: Sequence[ir.Value]) -> None:
+        if self._numerics:
+            for value in values:
+                self._trace.origin = value.origin or self._trace.origin
+                self._numerics.check(value)
+
+    def _found(self, key: Key) -> ir.Value | None:
+        return self._ref(key, None).value
+
     def _outputs(self, node: Node, refs: dict[int, _Ref]) -> list[ir.Value] | None:
         op = node.op
         if node.trip:
@@ -106,6 +138,7 @@ class _Scope:
         inputs = [
             refs[i] if i in refs else self._read(key, op) for i, key in enumerate(node.inputs)
         ]
+        cautions.about_broadcast(op, inputs)
         if op.initial_state() is None:
             outputs = node.lower(*inputs)
         else:
@@ -238,8 +271,9 @@ class _Body(_Scope):
                 self._add(node)
         if trip.predicate is not None:
             self._holds([(trip.predicate, True)])
-        self.can_fail = self._trace.check_count > checks
         following = [*map(self._read, trip.carried.values()), *self._states.values()]
+        self._check_numerics(following)
+        self.can_fail = self._trace.check_count > checks
         return [*following, carried[-1] + 1], [self._read(x) for x, _ in trip.emitted.values()]
 
     def _holds(self, conditions: Conditions) -> bool | ir.Value:
@@ -293,13 +327,18 @@ class Lowering(_Scope):
                 except ir.NotKnown:
                     raise MustCut(position) from None
                 except _INVALID as error:
-                    raise errors.InvalidArgumentError(None, node.op, str(error)) from None
+                    raise mismatch(node, error, [self._found(key) for key in node.inputs]) from None
                 if has_replaced and trace.check_count > checks:
                     # New memory is handed over when the program ends, so it must not fail first.
                     raise MustCut(position)
             values = list(map(self._read, results))
+            self._check_numerics(values)
             replaced = {owner: self._new_memory(x) for owner, x in self._replaced.items()}
             program = trace.finish(values)
+        store = self._store
+        store.lookup(cautions.BatchNorms, lambda: cautions.BatchNorms(store)).note(
+            program, self._states
+        )
         return Lowered(program, self._arrays, replaced, trace.seen)
 
     def _new_memory(self, value: ir.Value) -> np.ndarray:
@@ -324,13 +363,3 @@ class Lowering(_Scope):
             self._replaced[owner] = value
         else:
             ir.write(state, value)
-
-
-def uninitialized(variable: Operation, user: Operation | None) -> Exception:
-    return errors.FailedPreconditionError(
-        None,
-        user or variable,
-        f"Attempting to use uninitialized value {variable.name}. "
-        "Run tf.global_variables_initializer(), or tf.local_variables_initializer() for a local "
-        "variable, after all variables have been made.",
-    )

@@ -13,6 +13,8 @@ from tensorlet.graph.operation import Operation
 from tensorlet.graph.sparse_tensor import SparseTensor, SparseTensorValue
 from tensorlet.graph.tensor import IndexedSlices, Tensor
 
+from . import failures
+
 # Builds the answer from a plan's results, which end in the None that every fetched op gets.
 Arrange = Callable[[list[Any]], Any]
 
@@ -56,10 +58,7 @@ class Fetches:
         try:
             element = self._graph.as_graph_element(fetch)
         except TypeError:
-            raise TypeError(
-                f"Fetch argument {fetch!r:.200} has invalid type {type(fetch)}, must be a string, "
-                "Tensor or Operation."
-            ) from None
+            raise failures.bad_fetch(fetch) from None
         except (ValueError, KeyError) as error:
             raise ValueError(
                 f"Fetch argument {fetch!r} cannot be interpreted as a Tensor. ({error.args[0]})"
@@ -121,8 +120,5 @@ def fed_array(tensor: Tensor, value: Any) -> np.ndarray:
         kind = ValueError if isinstance(error, ValueError) else TypeError
         raise kind(f"Cannot feed {tensor.name!r} of type {tensor.dtype.name}: {error}") from None
     if not shapes.compatible(array.shape, tensor.static_shape):
-        raise ValueError(
-            f"Cannot feed value of shape {array.shape} for Tensor {tensor.name!r}, "
-            f"which has shape '{tensor.shape}'"
-        )
+        raise failures.bad_feed_shape(tensor, array)
     return array

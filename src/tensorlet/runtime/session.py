@@ -11,7 +11,7 @@ from tensorlet.graph import errors
 from tensorlet.graph.graph import Graph, defaults, get_default_graph, pushed
 from tensorlet.ops import waiting
 
-from . import requests
+from . import failures, requests
 from .config import ConfigProto
 from .devices import CPU_NAME, Device, list_local_devices, make_residence
 from .runs import Run
@@ -71,14 +71,13 @@ class Session:
                 if results is not NotImplemented:
                     return arrange(results)
             values = [value for _, value in requests.flat_feeds(feed_dict.items())]
-            arrays = list(map(requests.fed_array, plan.feeds, values))
+            arrays = plan.arrays(values)
             if not self._timeout:
                 return arrange(plan.run(arrays))
             with waiting.limited_to(self._timeout):
                 return arrange(plan.run(arrays))
         except ir.CheckFailed as failure:
-            op: Any = failure.origin
-            raise op.check_error(None, op, str(failure)) from None
+            raise failures.failed_check(failure) from None
         except MemoryError as error:
             message = str(error) or "Out of memory"
             raise errors.ResourceExhaustedError(None, None, message) from None

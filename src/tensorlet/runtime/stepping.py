@@ -12,7 +12,7 @@ import numpy as np
 from tensorlet.graph import errors
 from tensorlet.graph.tensor import Tensor
 
-from .lowering import uninitialized
+from .failures import uninitialized
 from .nodes import Key, Node, Version, constant_of, nothing
 from .segment import Context
 

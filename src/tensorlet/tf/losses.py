@@ -3,6 +3,7 @@
 from typing import Any
 
 from tensorlet import tf
+from tensorlet.graph import places
 from tensorlet.graph.graph import GraphKeys
 from tensorlet.graph.tensor import Tensor
 
@@ -103,7 +104,7 @@ def _floats(labels: Any, predictions: Any, dtype: Any = tf.float32) -> tuple[Ten
     if labels is None or predictions is None:
         raise ValueError("Neither the labels nor the predictions may be None.")
     labels, predictions = tf.cast(labels, dtype), tf.cast(predictions, dtype)
-    predictions.shape.assert_is_compatible_with(labels.shape)
+    places.check_same_shape(predictions, labels)
     return labels, predictions
 
 

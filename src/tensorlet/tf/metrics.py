@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorlet import tf
+from tensorlet.graph import places
 from tensorlet.graph.graph import GraphKeys
 from tensorlet.graph.tensor import Tensor
 
@@ -45,7 +46,7 @@ def _finish(
 def _aligned(labels: Any, predictions: Any) -> tuple[Tensor, Tensor]:
     predictions = without_last_one(predictions, tf.convert_to_tensor(labels).static_rank)
     labels = without_last_one(labels, predictions.static_rank)
-    predictions.shape.assert_is_compatible_with(labels.shape)
+    places.check_same_shape(predictions, labels)
     return labels, predictions
 
 

@@ -10,7 +10,7 @@ from enum import Enum
 from functools import partial
 from typing import Any
 
-from tensorlet.graph import dtypes, errors
+from tensorlet.graph import dtypes, errors, places
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.dtypes import DType, as_dtype
 from tensorlet.graph.graph import GraphKeys, get_default_graph
@@ -276,10 +276,13 @@ def _check_sharing(
     found: Variable, name: str, shape: TensorShape, dtype: DType, reuse: Any
 ) -> None:
     if reuse is False:
-        file, line = found.op.defined_at
         raise ValueError(
-            f"Variable {name} already exists: it was made at {file}:{line}. "
-            "To share it, give the scope reuse=True or reuse=tf.AUTO_REUSE."
+            f"Variable {name} already exists.\n"
+            f"  It was made at {found.op.defined_at.quoted()}\n"
+            f"  and is asked for again at {places.user_line().quoted()}\n"
+            "  If this code is running a second time, as a notebook's cell can, call "
+            "tf.reset_default_graph() before it. To share the variable, give its scope "
+            "reuse=tf.AUTO_REUSE."
         )
     if not shape.is_compatible_with(found.shape) or not dtype.is_compatible_with(found.dtype):
         raise ValueError(f"Cannot share {found!r} as one of shape {shape} and dtype {dtype.name}.")

@@ -8,7 +8,7 @@ from tensorlet.graph.graph import Graph, GraphKeys, get_default_graph
 from tensorlet.graph.operation import Operation
 from tensorlet.graph.scopes import control_dependencies, get_collection_ref, name_scope
 from tensorlet.graph.tensor import IndexedSlices, Tensor
-from tensorlet.ops import gathering, gradients, shaping, sources, state
+from tensorlet.ops import gathering, gradients, missing_gradients, shaping, sources, state
 
 from ..variables import Variable, trainable_variables
 from . import slots
@@ -51,11 +51,6 @@ class Optimizer:
             colocate_gradients_with_ops=colocate_gradients_with_ops,
             grad_loss=grad_loss,
         )
-        if all(grad is None for grad, _ in pairs):
-            raise ValueError(
-                "No gradients provided for any variable: no chain of differentiable ops leads "
-                f"from {[var.name for _, var in pairs]} to the loss {loss}."
-            )
         return self.apply_gradients(pairs, global_step=global_step, name=name)
 
     def compute_gradients(
@@ -86,8 +81,7 @@ class Optimizer:
             raise ValueError("No variables provided.")
         pairs = [(_as_gradient(grad), var) for grad, var in given if grad is not None]
         if not pairs:
-            names = [var.name for _, var in given]
-            raise ValueError(f"No gradients provided for any variable: {names}.")
+            raise ValueError(missing_gradients.explanation([var for _, var in given]))
         with control_dependencies(None):
             self._create_slots([var for _, var in pairs])
         with name_scope(name, self._name) as scope:
