@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if importlib.util.find_spec("onnx") is None:
         raise ValueError("this needs the onnx library: pip install 'tensorlet[onnx]'")
-    from tensorlet.cli import report
-    from tensorlet.nets import exporting, model_file, outputs
+    from tensorlet.cli import outputs, report
+    from tensorlet.nets import exporting, model_file
 
     outputs.check([options.out], [options.model])
     report.say(*exporting.save(model_file.load(options.model), options.out))

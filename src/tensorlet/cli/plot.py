@@ -28,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from tensorlet.nets import loading, model_file, outputs, pictures
+    from tensorlet.cli import outputs
+    from tensorlet.nets import loading, model_file, pictures
     from tensorlet.nets.sweep import pictures as sweep_pictures
     from tensorlet.nets.sweep import runs
 

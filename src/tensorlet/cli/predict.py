@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from tensorlet.cli import report
-    from tensorlet.nets import loading, model_file, outputs, prediction, writing
+    from tensorlet.cli import outputs, report
+    from tensorlet.nets import loading, model_file, prediction, writing
 
     outputs.check([options.out], [options.model, *options.data])
     model = model_file.load(options.model)

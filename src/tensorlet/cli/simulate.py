@@ -37,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from tensorlet.nets import outputs, simulate, writing
+    from tensorlet.cli import outputs
+    from tensorlet.nets import simulate, writing
 
     outputs.check([options.out])
     points, classes = simulate.simulate(

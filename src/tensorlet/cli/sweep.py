@@ -47,8 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from tensorlet.cli import report
-    from tensorlet.nets import outputs
+    from tensorlet.cli import outputs, report
     from tensorlet.nets.sweep.resuming import Sweep
     from tensorlet.nets.sweep.runs import curves_path
     from tensorlet.nets.sweep.trial import Tables

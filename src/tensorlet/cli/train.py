@@ -63,8 +63,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from tensorlet.cli import report
-    from tensorlet.nets import experiment, model_file, outputs
+    from tensorlet.cli import outputs, report
+    from tensorlet.nets import experiment, model_file
 
     if options.plot is None and (options.kind or options.x or options.y):
         raise ValueError("--kind, --x and --y describe a picture: name its file with --plot.")

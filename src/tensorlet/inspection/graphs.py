@@ -14,16 +14,16 @@ from tensorlet.graph.graph import Graph
 from tensorlet.graph.missing import MissingOp
 from tensorlet.graph.operation import Operation
 from tensorlet.ops import files, importing
+from tensorlet.ops.node_defs import VARIABLE_TYPES
 from tensorlet.tf.saved_model import loader
 
 from . import weights
 from .report import Report, Row, tensor_row
 
 _MOST_BYTES = 2**31  # protobuf's limit
-_VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 _INPUTS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
 # Nothing uses the results of many of these, and yet they are no model's outputs.
-_IDLE_TYPES = (*_VARIABLES, *_INPUTS, "Const", "Shape", "Assign", "VarIsInitializedOp")
+_IDLE_TYPES = (*VARIABLE_TYPES, *_INPUTS, "Const", "Shape", "Assign", "VarIsInitializedOp")
 # What savers and optimizers add is no part of a model's interface either.
 _MACHINERY = re.compile(r"(^|/)(save|gradients)(_\d+)?/|/(read|Read/\w+)$")
 
@@ -129,7 +129,7 @@ def _add_weights(report: Report, nodes: Sequence[messages.Message]) -> None:
     variables = [
         (node.name, node.attr["dtype"].type, tensors.static_shape(node.attr["shape"].shape))
         for node in nodes
-        if node.op in _VARIABLES
+        if node.op in VARIABLE_TYPES
     ]
     report.add_tensors("Variables", variables)
     if not variables:

@@ -162,7 +162,7 @@ class _Importer:
         self._ops[node.name] = op
 
     def _is_shared_again(self, node: messages.Message) -> bool:
-        if node.op not in ("Variable", "VariableV2", "VarHandleOp"):
+        if node.op not in node_defs.VARIABLE_TYPES:
             return False
         key = tuple(node.attr[x].s if x in node.attr else b"" for x in ("container", "shared_name"))
         is_repeated = bool(key[1]) and key in self._shared

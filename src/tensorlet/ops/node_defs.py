@@ -17,6 +17,8 @@ from tensorlet.graph.tensor import Tensor
 
 from . import catalog, guards
 
+VARIABLE_TYPES = ("Variable", "VariableV2", "VarHandleOp")
+
 # Hints that TensorFlow 2 writes, and that 1.15 would refuse.
 _LATER_HINTS = {"debug_name", "allowed_devices", "grad_a", "grad_b", "grad_x", "grad_y"}
 # Until this version of the format, a placeholder's empty shape meant an unknown one.

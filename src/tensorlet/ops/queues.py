@@ -1,6 +1,5 @@
 """Queues as users see them: objects whose methods build ops."""
 
-import hashlib
 from typing import Any
 
 from tensorlet.graph import seeds
@@ -12,6 +11,7 @@ from tensorlet.graph.tensor import Tensor
 from tensorlet.graph.tensor_shape import TensorShape
 
 from . import queue_ops
+from .random import salted_seed
 
 __all__ = ["FIFOQueue", "QueueBase", "RandomShuffleQueue"]
 
@@ -122,8 +122,7 @@ class RandomShuffleQueue(QueueBase):
         first, second = seeds.get_seed(seed)
         if seed is None and shared_name is not None and (first or second):
             # Ops that share a queue must agree on its seeds, wherever in the graph they stand.
-            digest = hashlib.md5(f"{first}{shared_name}".encode(), usedforsecurity=False)
-            second = int(digest.hexdigest()[:8], 16) % 2**31
+            second = salted_seed(first, shared_name) or 0
         handle = queue_ops.RandomShuffleQueueV2.apply(
             name=name, min_after_dequeue=int(min_after_dequeue), seed=first, seed2=second, **attrs
         )

@@ -1,5 +1,6 @@
 """Random tensors, with TensorFlow's numbers for the same seeds."""
 
+import hashlib
 import math
 from typing import Any
 
@@ -233,3 +234,11 @@ class RandomShuffle(HostOp):
 
 def random_shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
     return RandomShuffle.apply(value, name=name, **seed_attrs(seed))
+
+
+def salted_seed(seed: int | None, salt: str) -> int | None:
+    """Another seed that follows from this one, by TensorFlow's rule."""
+    if seed is None:
+        return None
+    digest = hashlib.md5(f"{seed}{salt}".encode(), usedforsecurity=False)
+    return int(digest.hexdigest()[:8], 16) % 2**31

@@ -184,13 +184,12 @@ class AsString(_Mapping):
         attrs, (number,) = self.attrs, items
         if isinstance(number, bool):
             return str(number).lower().encode()
-        kind = (
-            "d"
-            if isinstance(number, int)
-            else "g"
-            if attrs["shortest"]
-            else "fe"[attrs["scientific"]]
-        )
+        if isinstance(number, int):
+            kind = "d"
+        elif attrs["shortest"]:
+            kind = "g"
+        else:
+            kind = "e" if attrs["scientific"] else "f"
         width = f"{attrs['fill']}{attrs['width']}" if attrs["width"] > -1 else ""
         precision = f".{attrs['precision']}" if attrs["precision"] > -1 else ""
         return (f"%{width}{precision}{kind}" % number).encode()

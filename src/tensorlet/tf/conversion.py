@@ -52,3 +52,8 @@ def convert_to_tensor_or_sparse_tensor(
 
 def dimension_value(dimension: Any) -> int | None:
     return getattr(dimension, "value", dimension)
+
+
+def size_of(x: Any, axis: int) -> Any:
+    """A number if the graph knows it, and otherwise a tensor."""
+    return x.shape[axis].value or tf.shape(x)[axis]

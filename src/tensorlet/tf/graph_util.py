@@ -11,6 +11,7 @@ from tensorlet.graph.exporting import attr_value
 from tensorlet.ops import catalog
 from tensorlet.ops.graph_files import own_message
 from tensorlet.ops.importing import import_graph_def
+from tensorlet.ops.node_defs import VARIABLE_TYPES
 
 from ._namespace import missing_names as _missing_names
 
@@ -21,7 +22,6 @@ __all__ = [
     "remove_training_nodes",
 ]
 
-_VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 # The ops that can pass a variable on, each with its form for a plain value.
 _FORWARDING = {
     "Identity": "Identity",
@@ -76,7 +76,7 @@ def convert_variables_to_constants(
     names = [
         node.name
         for node in graph_def.node
-        if node.op in _VARIABLES
+        if node.op in VARIABLE_TYPES
         and (variable_names_whitelist is None or node.name in variable_names_whitelist)
         and node.name not in (variable_names_blacklist or ())
     ]

@@ -1,6 +1,5 @@
 """`tf.initializers`: objects that make a variable's initial value from its shape."""
 
-import importlib
 import inspect
 import math
 from dataclasses import dataclass
@@ -197,12 +196,11 @@ class Orthogonal(Initializer):
             raise ValueError(f"An orthogonal initializer needs two axes or more, not {shape}.")
         rows, columns = math.prod(int(size) for size in shape[:-1]), int(shape[-1])
         tall = max(rows, columns), min(rows, columns)
-        linalg = importlib.import_module("tensorlet.tf.linalg")
-        q, r = linalg.qr(random.random_normal(tall, dtype=dtype, seed=self.seed))
+        q, r = tf.linalg.qr(random.random_normal(tall, dtype=dtype, seed=self.seed))
         # Without these signs, not every orthogonal matrix would be equally likely.
-        q *= elementwise.sign(linalg.tensor_diag_part(r))
+        q *= elementwise.sign(tf.linalg.tensor_diag_part(r))
         return self.gain * shaping.reshape(
-            linalg.matrix_transpose(q) if rows < columns else q, shape
+            tf.linalg.matrix_transpose(q) if rows < columns else q, shape
         )
 
 

@@ -1,6 +1,5 @@
 """Distributions over real numbers."""
 
-import hashlib
 import math
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from tensorlet import tf
 from tensorlet.graph.tensor import Tensor
+from tensorlet.ops.random import salted_seed
 
 from .base import Distribution, refusing_nan
 
@@ -286,8 +286,7 @@ class Beta(Distribution):
         self.total_concentration = self._pair.total_concentration
 
     def _sample_n(self, n: Any, seed: int | None) -> Tensor:
-        digest = hashlib.md5(f"{seed}beta".encode(), usedforsecurity=False).hexdigest()
-        seeds = seed, None if seed is None else int(digest[:8], 16) % 2**31
+        seeds = seed, salted_seed(seed, "beta")
         a, b = (
             tf.random_gamma([n], self._spread(x), dtype=self.dtype, seed=s)
             for x, s in zip(self._parameters, seeds, strict=True)

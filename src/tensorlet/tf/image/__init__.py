@@ -10,7 +10,7 @@ __getattr__ = _missing_names(
     __name__,
     members={
         "files": "decode_bmp decode_gif decode_image decode_jpeg decode_png encode_jpeg encode_png",
-        "measures": "image_gradients non_max_suppression sobel_edges ssim",
+        "measures": "image_gradients non_max_suppression psnr sobel_edges ssim total_variation",
         "regions": "crop_and_resize",
     },
 )

@@ -17,17 +17,15 @@ __all__ = [
     "hsv_to_rgb",
     "per_image_standardization",
     "per_image_whitening",
-    "psnr",
     "random_brightness",
     "random_contrast",
     "random_hue",
     "random_saturation",
     "rgb_to_grayscale",
     "rgb_to_hsv",
-    "total_variation",
 ]
 
-_IMAGE_AXES = [-3, -2, -1]
+IMAGE_AXES = [-3, -2, -1]
 
 
 def convert_image_dtype(
@@ -100,7 +98,7 @@ def adjust_brightness(image: Any, delta: Any) -> Tensor:
 
 def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
     def stretch(x: Tensor) -> Tensor:
-        mean = tf.reduce_mean(x, _IMAGE_AXES[:2], keepdims=True)
+        mean = tf.reduce_mean(x, IMAGE_AXES[:2], keepdims=True)
         return (x - mean) * tf.cast(contrast_factor, x.dtype) + mean
 
     return _as_floats("adjust_contrast", images, stretch)
@@ -151,7 +149,7 @@ def random_saturation(image: Any, lower: float, upper: float, seed: int | None =
 
 def per_image_standardization(image: Any) -> Tensor:
     def standardize(x: Tensor) -> Tensor:
-        mean, variance = tf.nn.moments(x, _IMAGE_AXES, keep_dims=True)
+        mean, variance = tf.nn.moments(x, IMAGE_AXES, keep_dims=True)
         least = tf.rsqrt(tf.cast(tf.reduce_prod(tf.shape(x)[-3:]), x.dtype))
         return (x - mean) / tf.maximum(tf.sqrt(variance), least)
 
@@ -161,21 +159,3 @@ def per_image_standardization(image: Any) -> Tensor:
 def per_image_whitening(image: Any) -> Tensor:
     """TensorFlow 0.x's, which always gives floats."""
     return per_image_standardization(tf.cast(image, tf.float32))
-
-
-def total_variation(images: Any, name: str | None = None) -> Tensor:
-    with tf.name_scope(name, "total_variation", [images]):
-        x = tf.convert_to_tensor(images)
-        steps = x[..., 1:, :, :] - x[..., :-1, :, :], x[..., 1:, :] - x[..., :-1, :]
-        return tf.add_n([tf.reduce_sum(abs(step), _IMAGE_AXES) for step in steps])
-
-
-def psnr(a: Any, b: Any, max_val: Any, name: str | None = None) -> Tensor:
-    with tf.name_scope(name, "PSNR", [a, b]):
-        a = tf.convert_to_tensor(a)
-        a, b, peak = (convert_image_dtype(x, tf.float32) for x in (a, b, tf.cast(max_val, a.dtype)))
-        return (
-            10
-            * tf.log(peak * peak / tf.reduce_mean(tf.squared_difference(a, b), _IMAGE_AXES))
-            / tf.log(10.0)
-        )

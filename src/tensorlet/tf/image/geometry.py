@@ -8,6 +8,8 @@ from tensorlet.graph.tensor import Tensor
 from tensorlet.ops.families import counted_as
 from tensorlet.ops.spatial import resizing
 
+from ..conversion import size_of
+
 __all__ = [
     "ResizeMethod",
     "central_crop",
@@ -49,7 +51,7 @@ def _image(image: Any) -> Tensor:
 
 
 def _size(x: Tensor) -> list[Any]:
-    return [x.shape[axis].value or tf.shape(x)[axis] for axis in (_ROWS, _COLUMNS)]
+    return [size_of(x, axis) for axis in (_ROWS, _COLUMNS)]
 
 
 def _at_least_zero(n: Any) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from tensorlet import tf
 from tensorlet.graph.tensor import Tensor
 
-from .colors import convert_image_dtype
+from .colors import IMAGE_AXES, convert_image_dtype
 
 
 def _filtered(images: Tensor, filters: Any) -> Tensor:
@@ -31,6 +31,21 @@ def sobel_edges(image: Any) -> Tensor:
     return edges
 
 
+def total_variation(images: Any, name: str | None = None) -> Tensor:
+    with tf.name_scope(name, "total_variation", [images]):
+        x = tf.convert_to_tensor(images)
+        steps = x[..., 1:, :, :] - x[..., :-1, :, :], x[..., 1:, :] - x[..., :-1, :]
+        return tf.add_n([tf.reduce_sum(abs(step), IMAGE_AXES) for step in steps])
+
+
+def psnr(a: Any, b: Any, max_val: Any, name: str | None = None) -> Tensor:
+    with tf.name_scope(name, "PSNR", [a, b]):
+        a = tf.convert_to_tensor(a)
+        a, b, peak = (convert_image_dtype(x, tf.float32) for x in (a, b, tf.cast(max_val, a.dtype)))
+        error = tf.reduce_mean(tf.squared_difference(a, b), IMAGE_AXES)
+        return 10 * tf.log(peak * peak / error) / tf.log(10.0)
+
+
 def ssim(
     img1: Any,
     img2: Any,
@@ -52,7 +67,7 @@ def ssim(
     mean_a, mean_b, c1, c2 = blurred(a), blurred(b), (k1 * peak) ** 2, (k2 * peak) ** 2
     product, squares = 2 * mean_a * mean_b, mean_a * mean_a + mean_b * mean_b
     structure = (2 * blurred(a * b) - product + c2) / (blurred(a * a + b * b) - squares + c2)
-    likeness = tf.reduce_mean((product + c1) / (squares + c1) * structure, [-3, -2, -1])
+    likeness = tf.reduce_mean((product + c1) / (squares + c1) * structure, IMAGE_AXES)
     likeness.set_shape((a * b).shape[:-3])
     return likeness
 

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from tensorlet.graph.graph import Graph, get_default_graph
 from tensorlet.ops import sources
 
@@ -55,3 +57,8 @@ def unique_name(prefix: str) -> str:
 
 def track_variable(variable: Variable) -> None:
     state_of(variable.graph).unchecked.append(variable)
+
+
+def seed_or_drawn(seed: int | None = None) -> int:
+    """Keras draws a missing seed from NumPy, so `np.random.seed` makes a program repeat."""
+    return int(np.random.randint(10_000_000)) if seed is None else seed

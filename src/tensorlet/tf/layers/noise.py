@@ -3,12 +3,11 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from tensorlet import tf
 from tensorlet.graph.tensor import Operand, Tensor
 from tensorlet.ops.control.branching import smart_cond
 
+from ..keras.state import seed_or_drawn
 from .base import training_or_phase
 from .declared import Declared
 from .spatial import Spatial
@@ -69,16 +68,11 @@ class SpatialDropout3D(SpatialDropout):
     rank = 3
 
 
-def _seed() -> int:
-    """Keras draws these seeds from NumPy, so `np.random.seed` fixes them."""
-    return int(np.random.randint(10_000_000))
-
-
 class GaussianNoise(Noise):
     stddev: float
 
     def disturb(self, x: Tensor) -> Tensor:
-        return x + tf.random_normal(tf.shape(x), 0.0, self.stddev, x.dtype, _seed())
+        return x + tf.random_normal(tf.shape(x), 0.0, self.stddev, x.dtype, seed_or_drawn())
 
 
 class GaussianDropout(Noise):
@@ -88,7 +82,7 @@ class GaussianDropout(Noise):
         if not 0 < self.rate < 1:
             return tf.identity(x)
         stddev = math.sqrt(self.rate / (1 - self.rate))
-        return x * tf.random_normal(tf.shape(x), 1.0, stddev, x.dtype, _seed())
+        return x * tf.random_normal(tf.shape(x), 1.0, stddev, x.dtype, seed_or_drawn())
 
 
 class AlphaDropout(Dropout):
@@ -100,7 +94,7 @@ class AlphaDropout(Dropout):
         if not 0 < self.rate < 1:
             return tf.identity(x)
         shape = tf.shape(x) if self.noise_shape is None else self.noise_shape
-        draws = tf.random_uniform(shape, seed=_seed() if self.seed is None else self.seed)
+        draws = tf.random_uniform(shape, seed=seed_or_drawn(self.seed))
         kept = tf.cast(draws >= self.rate, x.dtype)
         scale = 1 / math.sqrt((1 - self.rate) * (1 + self.rate * _SELU_FLOOR**2))
         return scale * (x * kept + _SELU_FLOOR * (1 - kept)) - scale * _SELU_FLOOR * self.rate

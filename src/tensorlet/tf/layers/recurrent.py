@@ -8,8 +8,9 @@ from tensorlet import tf
 from tensorlet.graph import nest
 from tensorlet.ops.control.loops import run_steps
 
+from ..conversion import size_of
 from ..keras import backend, objects, regularizers
-from ..nn.recurrence import size_of, swapped
+from ..nn.recurrence import swapped
 from . import step_cells
 from .base import Layer
 from .calls import history_of

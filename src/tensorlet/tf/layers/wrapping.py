@@ -5,8 +5,8 @@ from typing import Any
 from tensorlet import tf
 from tensorlet.graph import nest
 
+from ..conversion import size_of
 from ..keras import objects
-from ..nn.recurrence import size_of
 from .base import Layer
 from .calls import mask_of
 from .recurrent import parted, with_states

@@ -11,6 +11,7 @@ from tensorlet.ops.control import composites
 from tensorlet.ops.control.loops import run_steps
 from tensorlet.ops.families import counted_as
 
+from ..conversion import size_of
 from .rnn_cell import zeros_for
 
 
@@ -21,10 +22,6 @@ def swapped(x: Any) -> Tensor:
     with counted_as(x.graph, 8):
         order = tf.concat([[1, 0], rest], 0) if x.static_rank is None else [1, 0, *rest]
         return tf.transpose(x, order)
-
-
-def size_of(x: Tensor, axis: int) -> Any:
-    return x.shape[axis].value or tf.shape(x)[axis]
 
 
 def _first_state(cell: Any, given: Any, batch_size: Any, dtype: Any) -> Any:

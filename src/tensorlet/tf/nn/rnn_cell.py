@@ -8,6 +8,7 @@ from tensorlet.graph.tensor import Tensor
 from tensorlet.ops.families import counted_as
 
 from .._namespace import missing_names as _missing_names
+from ..conversion import size_of
 from ..keras import activations
 from ..layers.calls import InputSpec
 from ..layers.declared import known_size
@@ -56,7 +57,7 @@ class RNNCell(ScopedLayer):
         self, inputs: Any = None, batch_size: Any = None, dtype: Any = None
     ) -> Any:
         if inputs is not None:
-            batch_size, dtype = inputs.shape[0].value or tf.shape(inputs)[0], inputs.dtype
+            batch_size, dtype = size_of(inputs, 0), inputs.dtype
         return self.zero_state(batch_size, dtype)
 
 

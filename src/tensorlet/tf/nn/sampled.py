@@ -6,6 +6,8 @@ from tensorlet import tf
 from tensorlet.graph.tensor import Tensor
 from tensorlet.ops.families import counted_as
 
+from ..conversion import size_of
+
 # How many nodes TensorFlow makes after its sampler, without and with the removal of hits.
 _NODES = 62, 81
 
@@ -36,7 +38,7 @@ def _logits_and_labels(
             [tf.nn.embedding_lookup(table, ids, partition_strategy) for ids in (flat, sampled)]
             for table in tables
         )
-        true_w = tf.reshape(true_w, [-1, num_true, inputs.shape[-1].value or tf.shape(inputs)[-1]])
+        true_w = tf.reshape(true_w, [-1, num_true, size_of(inputs, -1)])
         true = tf.reduce_sum(tf.expand_dims(inputs, 1) * true_w, 2) + tf.reshape(
             true_b, [-1, num_true]
         )

@@ -1,6 +1,5 @@
 """Cells that change what goes into or comes out of another."""
 
-import hashlib
 import math
 from numbers import Real
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from tensorlet import tf
 from tensorlet.graph import nest
 from tensorlet.graph.tensor import Tensor
+from tensorlet.ops.random import salted_seed
 
 from .rnn_cell import LSTMStateTuple, RNNCell
 
@@ -80,10 +80,7 @@ class DropoutWrapper(Wrapper):
                 ]
 
     def _seed_for(self, part: str, index: int) -> int | None:
-        if self._seed is None:
-            return None
-        digest = hashlib.md5(f"{self._seed}{part}_{index}".encode(), usedforsecurity=False)
-        return int(digest.hexdigest()[:8], 16) % 2**31
+        return salted_seed(self._seed, f"{part}_{index}")
 
     def _is_dropped(self, state: Any) -> list[bool]:
         """For each tensor of a state."""

@@ -7,7 +7,7 @@ from tensorlet import tf
 from tensorlet.graph import errors, nest
 from tensorlet.graph.tensor import Tensor
 
-from ...nn.recurrence import size_of
+from ...conversion import size_of
 from ...nn.rnn_cell import RNNCell, zeros_for
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from tensorlet import tf
 
+from ...conversion import size_of
 from .basics import floatx, variable
 
 zeros_like, ones_like = tf.zeros_like, tf.ones_like
@@ -34,7 +35,7 @@ def repeat(x: Any, n: Any) -> Any:
 
 
 def repeat_elements(x: Any, rep: int, axis: int) -> Any:
-    size = x.shape[axis].value or tf.shape(x)[axis]
+    size = size_of(x, axis)
     return tf.gather(x, tf.range(size * rep) // rep, axis=axis)
 
 
@@ -61,7 +62,7 @@ def resize_images(
         return repeat_elements(repeat_elements(x, height_factor, 1), width_factor, 2)
     if interpolation != "bilinear":
         raise ValueError(f"interpolation must be 'nearest' or 'bilinear', not {interpolation!r}.")
-    height, width = (x.shape[axis].value or tf.shape(x)[axis] for axis in (1, 2))
+    height, width = (size_of(x, axis) for axis in (1, 2))
     return tf.image.resize_bilinear(
         x, [height * height_factor, width * width_factor], half_pixel_centers=True
     )

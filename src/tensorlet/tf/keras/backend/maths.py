@@ -6,6 +6,7 @@ import numpy as np
 
 from tensorlet import tf
 
+from ..state import seed_or_drawn
 from .basics import floatx
 
 
@@ -90,16 +91,11 @@ def stop_gradient(variables: Any) -> Any:
     return tf.stop_gradient(variables)
 
 
-def _seed(seed: int | None) -> int:
-    # Keras draws it from NumPy, so `np.random.seed` makes a program repeat.
-    return int(np.random.randint(10_000_000)) if seed is None else seed
-
-
 def _normal(draw: Any) -> Any:
     def normal(
         shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = None, seed: Any = None
     ) -> Any:
-        return draw(shape, mean, stddev, dtype or floatx(), _seed(seed))
+        return draw(shape, mean, stddev, dtype or floatx(), seed_or_drawn(seed))
 
     return normal
 
@@ -110,7 +106,7 @@ random_normal, truncated_normal = _normal(tf.random_normal), _normal(tf.truncate
 def random_uniform(
     shape: Any, minval: Any = 0.0, maxval: Any = 1.0, dtype: Any = None, seed: Any = None
 ) -> Any:
-    return tf.random_uniform(shape, minval, maxval, dtype or floatx(), _seed(seed))
+    return tf.random_uniform(shape, minval, maxval, dtype or floatx(), seed_or_drawn(seed))
 
 
 def random_binomial(shape: Any, p: Any = 0.0, dtype: Any = None, seed: Any = None) -> Any:

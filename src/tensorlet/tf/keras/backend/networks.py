@@ -4,8 +4,8 @@ from typing import Any
 
 from tensorlet import tf
 
+from ..state import seed_or_drawn
 from .basics import epsilon
-from .maths import _seed
 
 
 def _logits_of(output: Any, activation: str) -> Any:
@@ -54,7 +54,7 @@ def binary_crossentropy(target: Any, output: Any, from_logits: bool = False) -> 
 
 
 def dropout(x: Any, level: Any, noise_shape: Any = None, seed: Any = None) -> Any:
-    return tf.nn.dropout(x, rate=level, noise_shape=noise_shape, seed=_seed(seed))
+    return tf.nn.dropout(x, rate=level, noise_shape=noise_shape, seed=seed_or_drawn(seed))
 
 
 def in_top_k(predictions: Any, targets: Any, k: int) -> Any:

@@ -110,9 +110,10 @@ class ModelCheckpoint(_Watcher):
         gain = f"{self.monitor} improved from {before:.5f} to {self.best:.5f}, "
         self._say(self._epoch, gain * self.save_best_only + f"saving model to {path}")
         has_config = self.model._wiring is not None
-        (self.model.save if has_config and not self.save_weights_only else self.model.save_weights)(
-            path
-        )
+        if has_config and not self.save_weights_only:
+            self.model.save(path)
+        else:
+            self.model.save_weights(path)
 
 
 class ReduceLROnPlateau(_Watcher):

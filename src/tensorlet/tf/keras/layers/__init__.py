@@ -26,7 +26,7 @@ _MEMBERS = {
     "nonlinear": "Activation LeakyReLU ELU ThresholdedReLU Softmax ReLU PReLU",
     "reshaping": _ranks("ZeroPadding# Cropping# UpSampling#")
     + "Flatten Reshape Permute RepeatVector",
-    "functions": "Lambda",
+    "lambdas": "Lambda",
     "step_cells": "SimpleRNNCell GRUCell LSTMCell StackedRNNCells AbstractRNNCell",
     "recurrent": "RNN SimpleRNN GRU LSTM",
     "wrapping": "Wrapper TimeDistributed Bidirectional",

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tensorlet.launcher import aliases, checking_libraries, checking_lookup
+from tensorlet.launcher import aliases
+from tensorlet.launcher.checking import libraries, lookup
 
 _CATCH_ALLS = {"AttributeError", "BaseException", "Exception", "ImportError", "ModuleNotFoundError"}
 _PROBES = {"hasattr", "__version__", "VERSION"}
@@ -63,20 +64,20 @@ class Reader(ast.NodeVisitor):
     def _use(self, name: str, line: int) -> bool:
         """Returns whether the name is ours and exists."""
         if not aliases.covers(name):
-            library = checking_libraries.needing_tensorflow(name)
+            library = libraries.needing_tensorflow(name)
             if library and library.partition(".")[0] not in self._own_modules:
                 self._lacks.append(Lack(line, library, "", True, self._is_guarded))
             return False
         if any(f"{name}.".startswith(f"{patched}.") for patched in self._patched):
             return False
-        if absent := checking_lookup.first_absent(name):
+        if absent := lookup.first_absent(name):
             self._lacks.append(Lack(line, *absent, False, self._is_guarded))
         return not absent
 
     def _bind(self, variable: str, name: str | None) -> None:
         """What we lack is reported where it is named, and not again under each alias."""
         self._meanings.pop(variable, None)
-        if name and aliases.covers(name) and not checking_lookup.first_absent(name):
+        if name and aliases.covers(name) and not lookup.first_absent(name):
             self._meanings[variable] = name
 
     def visit_Import(self, node: ast.Import) -> None:
@@ -92,7 +93,7 @@ class Reader(ast.NodeVisitor):
                 self._use(f"{module}.{alias.name}", node.lineno)
                 self._bind(alias.asname or alias.name, f"{module}.{alias.name}")
             elif self._use(module, node.lineno):
-                self._meanings |= {x: f"{module}.{x}" for x in checking_lookup.names_in(module)}
+                self._meanings |= {x: f"{module}.{x}" for x in lookup.names_in(module)}
             else:
                 # `from ops import *` is how many programs come by `tf`.
                 self._meanings.setdefault("tf", "tensorflow")

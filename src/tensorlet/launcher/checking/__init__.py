@@ -9,9 +9,10 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
-from tensorlet.launcher import checking_libraries, notebooks
+from tensorlet.launcher import notebooks
 from tensorlet.launcher.cells import Cells
-from tensorlet.launcher.checking_names import Reader
+from tensorlet.launcher.checking import libraries
+from tensorlet.launcher.checking.names import Reader
 
 _NOT_THE_USERS = {"__pycache__", "dist-packages", "node_modules", "site-packages"}
 
@@ -53,7 +54,7 @@ def check(path: str) -> Report:
     for file in code:
         _check_code(file, own, report)
     for file in pin_files:
-        for line, pin, advice in checking_libraries.pins_to_leave_out(file):
+        for line, pin, advice in libraries.pins_to_leave_out(file):
             report.pins.append(Finding(pin, advice, str(file), None, line))
     return report
 
