@@ -14,7 +14,9 @@ from .errors import Corrupt
 _WINDOW_BITS = {"ZLIB": zlib.MAX_WBITS, "GZIP": zlib.MAX_WBITS + 16}
 COMPRESSIONS = ("", *_WINDOW_BITS)
 
-_LENGTH, _CHECKSUM, _HEADER = struct.Struct("<Q"), struct.Struct("<I"), struct.Struct("<QI")
+_LENGTH = struct.Struct("<Q")
+_CHECKSUM = struct.Struct("<I")
+_HEADER = struct.Struct("<QI")
 FRAME_BYTES = _HEADER.size + _CHECKSUM.size
 # A record is read in pieces, so that a false length costs no more memory than the data there is.
 _PIECE = 2**24

@@ -41,7 +41,8 @@ def histogram(tag: bytes, array: np.ndarray) -> bytes:
     histo.min, histo.max, histo.num = low, high, values.size
     histo.sum, histo.sum_squares = np.add.reduce(values), values.dot(values)
     limits, counts = _buckets(values)
-    histo.bucket_limit, histo.bucket = limits.tobytes(), counts.astype(np.float64).tobytes()
+    histo.bucket_limit = limits.tobytes()
+    histo.bucket = counts.astype(np.float64).tobytes()
     return summary.SerializeToString()
 
 

@@ -44,7 +44,9 @@ def of_classes(
     count = len(classes)
     pairs = truth * count + probabilities.argmax(axis=1)
     confusion = np.bincount(pairs, minlength=count * count).reshape(count, count)
-    right, actual, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    right = confusion.diagonal()
+    actual = confusion.sum(axis=1)
+    predicted = confusion.sum(axis=0)
     areas = [
         _area_under_curve(column, truth == index)
         for index, column in enumerate(probabilities.T)

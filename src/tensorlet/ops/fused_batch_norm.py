@@ -117,7 +117,8 @@ class FusedBatchNormGrad(_Normalizing):
 
     def lower(self, y_grad: ir.Value, image: ir.Value, *vectors: ir.Value) -> list[ir.Value]:
         scale, mean, variance = vectors[:3]
-        grad, x = self.channels_last(y_grad), self.channels_last(image, scale, mean, variance)
+        grad = self.channels_last(y_grad)
+        x = self.channels_last(image, scale, mean, variance)
         inverse = self.inverse_deviation(variance)
         offset_grad, scale_grad = _sums(grad), _sums(grad * (x - mean)) * inverse
         if self.attrs["is_training"]:

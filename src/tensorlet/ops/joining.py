@@ -51,7 +51,8 @@ class ConcatV2(LoweredOp):
     axis_position = -1
 
     def infer(self) -> StaticShape:
-        pieces, axis_input = self.inputs[self.moved_inputs], self.inputs[self.axis_position]
+        pieces = self.inputs[self.moved_inputs]
+        axis_input = self.inputs[self.axis_position]
         shapes.with_rank(axis_input.static_shape, 0)
         rank = next((x.static_rank for x in pieces if x.static_rank is not None), None)
         axis = static_int(axis_input)
@@ -270,7 +271,8 @@ class Unpack(LoweredOp):
         return [sizes] * count
 
     def lower(self, x: ir.Value) -> list[ir.Value]:
-        axis, count = shapes.positive_axis(self.attrs["axis"], x.rank), self.attrs["num"]
+        axis = shapes.positive_axis(self.attrs["axis"], x.rank)
+        count = self.attrs["num"]
         if x.shape[axis] != count:
             raise ValueError(f"Axis {axis} of shape {ir.examples(x.shape)} must have size {count}")
         shape = spliced(x.shape, axis)

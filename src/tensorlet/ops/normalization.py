@@ -63,7 +63,8 @@ def moments(
         deviations = arithmetic.squared_difference(x, gradients.stop_gradient(mean))
         variance = reductions.reduce_mean(deviations, axes, keepdims=True, name="variance")
         if not either(keepdims=keepdims, keep_dims=keep_dims):
-            mean, variance = shaping.squeeze(mean, axes), shaping.squeeze(variance, axes)
+            mean = shaping.squeeze(mean, axes)
+            variance = shaping.squeeze(variance, axes)
         if is_half:
             return elementwise.cast(mean, dtypes.float16), elementwise.cast(
                 variance, dtypes.float16

@@ -127,7 +127,8 @@ class Print(HostOp):
         return self.inputs[0].static_shape
 
     def compute(self, resources: Resources, x: np.ndarray, *data: np.ndarray) -> list[np.ndarray]:
-        calls, most = next(resources.lookup(self, itertools.count)), self.attrs["first_n"]
+        calls = next(resources.lookup(self, itertools.count))
+        most = self.attrs["first_n"]
         if most < 0 or calls < most:
             shown = "".join(summarized(array, self.attrs["summarize"]) for array in data)
             print(self.attrs["message"].decode(errors="replace") + shown, file=sys.stderr)

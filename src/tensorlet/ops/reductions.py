@@ -156,7 +156,8 @@ class Prod(_Reduction):
         count = self.total(flags) - flags
         has_none, has_one = (elementwise.cast(arithmetic.equal(count, n), x.dtype) for n in (0, 1))
         # A single other zero stays a factor, for the sake of the second derivative.
-        zeros, nonzero = arithmetic.where(is_zero, x, flags), arithmetic.where(is_zero, flags, x)
+        zeros = arithmetic.where(is_zero, x, flags)
+        nonzero = arithmetic.where(is_zero, flags, x)
         factor = has_none + has_one * (self.total(zeros) - zeros)
         others = reduce_prod(nonzero, axes, keepdims=True) / nonzero * factor
         return [self.aligned(grad) * others, None]

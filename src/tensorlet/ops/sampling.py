@@ -95,7 +95,8 @@ class RandomGamma(HostOp):
     attributes = SEEDS
 
     def infer(self) -> StaticShape:
-        head, tail = constants.constant_shape(self.inputs[0]), self.inputs[1].static_shape
+        head = constants.constant_shape(self.inputs[0])
+        tail = self.inputs[1].static_shape
         return None if head is None or tail is None else head + tail
 
     def compute(self, resources: Resources, shape: np.ndarray, alpha: np.ndarray) -> list[Any]:
@@ -110,7 +111,8 @@ class RandomGamma(HostOp):
         )
         result, ones = np.empty_like(alphas), np.flatnonzero(alphas == 1)
         result[ones] = -np.log1p(-uniform.next(ones))
-        pending, shifted = np.flatnonzero(alphas != 1), alphas + np.where(alphas < 1, 2, -1) / 3
+        pending = np.flatnonzero(alphas != 1)
+        shifted = alphas + np.where(alphas < 1, 2, -1) / 3
         result[pending] = np.nan
         while len(pending):
             x = normal.next(pending)

@@ -86,7 +86,8 @@ class ReverseSequence(LoweredOp):
                 f"Expected {ir.example(batch)} lengths, not {ir.examples(lengths.shape)}"
             )
         gathering.check_indices(lengths, steps + 1, "seq_lengths")
-        ends, places = ir.reshape(ir.cast(lengths, np.int64), [batch, 1]), ir.iota(steps)
+        ends = ir.reshape(ir.cast(lengths, np.int64), [batch, 1])
+        places = ir.iota(steps)
         origins = ir.iota(batch, rank=2) * steps + ir.select(
             places < ends, ends - 1 - places, places
         )

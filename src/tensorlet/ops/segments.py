@@ -65,10 +65,8 @@ def _unsorted(kind: type[UnsortedSegmentSum]) -> Any:
     return build
 
 
-unsorted_segment_max, unsorted_segment_min = (
-    _unsorted(UnsortedSegmentMax),
-    _unsorted(UnsortedSegmentMin),
-)
+unsorted_segment_max = _unsorted(UnsortedSegmentMax)
+unsorted_segment_min = _unsorted(UnsortedSegmentMin)
 unsorted_segment_prod = _unsorted(UnsortedSegmentProd)
 
 

@@ -170,10 +170,8 @@ def sparse_transpose(sp_input: Any, perm: Any = None, name: str | None = None) -
     x = as_sparse(sp_input)
     with name_scope(name, "SparseTranspose", [x.values]):
         order = filling.range(shaping.size(x.dense_shape))[::-1] if perm is None else perm
-        indices, shape = (
-            gathering.gather(x.indices, order, axis=1),
-            gathering.gather(x.dense_shape, order),
-        )
+        indices = gathering.gather(x.indices, order, axis=1)
+        shape = gathering.gather(x.dense_shape, order)
         return sparse_reorder(SparseTensor(indices, x.values, shape))
 
 
@@ -267,10 +265,8 @@ def sparse_fill_empty_rows(
         )
         added = gathering.true_indices(is_empty) * np.array([1, 0])
         fillers = filling.fill(shaping.shape(added)[:1], convert_to_tensor(default_value, x.dtype))
-        indices, values = (
-            joining.concat([x.indices, added], 0),
-            joining.concat([x.values, fillers], 0),
-        )
+        indices = joining.concat([x.indices, added], 0)
+        values = joining.concat([x.values, fillers], 0)
         return sparse_reorder(SparseTensor(indices, values, x.dense_shape)), is_empty
 
 

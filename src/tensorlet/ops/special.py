@@ -224,7 +224,8 @@ class Lgamma(_Special):
     def formula(self, x: ir.Value) -> ir.Value:
         y = ir.select(x < 0.5, 1 - x, x)
         product = math.prod((y + k for k in range(1, _LARGE)), start=y)
-        z, product = ir.select(y < _LARGE, y + _LARGE, y), ir.select(y < _LARGE, product, 1)
+        z = ir.select(y < _LARGE, y + _LARGE, y)
+        product = ir.select(y < _LARGE, product, 1)
         value = (
             (z - 0.5) * (ir.log(z) - 1)
             + (math.log(math.tau) - 1) / 2

@@ -77,7 +77,8 @@ def reduce_join(
     reduction_indices: Any = None,
     keepdims: bool | None = None,
 ) -> Tensor:
-    x, axis = convert_to_tensor(inputs), either(axis=axis, reduction_indices=reduction_indices)
+    x = convert_to_tensor(inputs)
+    axis = either(axis=axis, reduction_indices=reduction_indices)
     axis = filling.range(shaping.rank(x) - 1, -1, -1) if axis is None else axis
     keep = bool(either(keepdims=keepdims, keep_dims=keep_dims))
     return ReduceJoin.apply(x, axis, name=name, keep_dims=keep, separator=as_bytes(separator))

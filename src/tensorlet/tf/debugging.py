@@ -43,12 +43,12 @@ def _comparing(compare: Callable[..., Tensor], symbol: str) -> Any:
     return check
 
 
-assert_equal, assert_none_equal = _comparing(tf.equal, "=="), _comparing(tf.not_equal, "!=")
-assert_less, assert_less_equal = _comparing(tf.less, "<"), _comparing(tf.less_equal, "<=")
-assert_greater, assert_greater_equal = (
-    _comparing(tf.greater, ">"),
-    _comparing(tf.greater_equal, ">="),
-)
+assert_equal = _comparing(tf.equal, "==")
+assert_none_equal = _comparing(tf.not_equal, "!=")
+assert_less = _comparing(tf.less, "<")
+assert_less_equal = _comparing(tf.less_equal, "<=")
+assert_greater = _comparing(tf.greater, ">")
+assert_greater_equal = _comparing(tf.greater_equal, ">=")
 
 
 def _with_zero(check: Any) -> Any:
@@ -64,8 +64,10 @@ def _with_zero(check: Any) -> Any:
     return against_zero
 
 
-assert_positive, assert_non_negative = _with_zero(assert_greater), _with_zero(assert_greater_equal)
-assert_negative, assert_non_positive = _with_zero(assert_less), _with_zero(assert_less_equal)
+assert_positive = _with_zero(assert_greater)
+assert_non_negative = _with_zero(assert_greater_equal)
+assert_negative = _with_zero(assert_less)
+assert_non_positive = _with_zero(assert_less_equal)
 
 
 def assert_near(
@@ -113,10 +115,8 @@ def _of_rank(holds: Callable[[Any, Any], Tensor], claim: str) -> Any:
     return check
 
 
-assert_rank, assert_rank_at_least = (
-    _of_rank(tf.equal, "of"),
-    _of_rank(tf.greater_equal, "of at least"),
-)
+assert_rank = _of_rank(tf.equal, "of")
+assert_rank_at_least = _of_rank(tf.greater_equal, "of at least")
 assert_rank_in = _of_rank(lambda rank, ranks: tf.reduce_any(tf.equal(rank, list(ranks))), "among")
 
 

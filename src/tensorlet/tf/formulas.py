@@ -53,7 +53,8 @@ def accumulate_n(
 
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
     with tf.name_scope(name, "saturate_cast", [value]) as scope:
-        x, dtype = tf.convert_to_tensor(value, name="value"), tf.as_dtype(dtype).base_dtype
+        x = tf.convert_to_tensor(value, name="value")
+        dtype = tf.as_dtype(dtype).base_dtype
         if float(x.dtype.min) < float(dtype.min):
             x = tf.maximum(x, tf.constant(dtype.min, x.dtype))
         if float(x.dtype.max) > float(dtype.max):

@@ -87,7 +87,8 @@ def convert_variables_to_constants(
         for name in dict.fromkeys(_node_name(x) for x in node.input if not x.startswith("^")):
             users.setdefault(name, []).append(node)
     for node in [node for node in graph_def.node if node.name in values]:
-        is_handle, dtype = node.op == "VarHandleOp", dtypes.as_dtype(node.attr["dtype"].type)
+        is_handle = node.op == "VarHandleOp"
+        dtype = dtypes.as_dtype(node.attr["dtype"].type)
         _retype(node, "Const", dtype=dtype, value=np.asarray(values[node.name], dtype.numpy))
         for user, source in _users(node.name, users, is_handle):
             if is_handle or _takes_variable(user, source):

@@ -47,7 +47,8 @@ class TextFileInitializer:
         delimiter: str = "\t",
         name: str | None = None,
     ) -> None:
-        self.key_dtype, self.value_dtype = tf.as_dtype(key_dtype), tf.as_dtype(value_dtype)
+        self.key_dtype = tf.as_dtype(key_dtype)
+        self.value_dtype = tf.as_dtype(value_dtype)
         self._filename = filename
         self._attrs: dict[str, Any] = {"key_index": key_index, "value_index": value_index}
         self._attrs |= {"vocab_size": vocab_size or -1, "delimiter": as_bytes(delimiter)}

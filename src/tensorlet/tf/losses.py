@@ -259,7 +259,8 @@ def sparse_softmax_cross_entropy(
     with tf.name_scope(scope, "sparse_softmax_cross_entropy_loss", [logits, labels]) as scope:
         logits = tf.convert_to_tensor(logits)
         rank = logits.static_rank and logits.static_rank - 1
-        labels, weights = without_last_one(labels, rank), without_last_one(weights, rank)
+        labels = without_last_one(labels, rank)
+        weights = without_last_one(weights, rank)
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(
             labels=labels, logits=logits, name="xentropy"
         )

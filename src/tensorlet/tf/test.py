@@ -74,7 +74,8 @@ def compute_gradient(
         target.run()
     start = np.random.random_sample(x_shape) if x_init_value is None else x_init_value
     start = np.asarray(start, x.dtype.as_numpy_dtype)
-    feeds, seed = {**(extra_feed_dict or {}), x: start}, tf.placeholder(y.dtype.base_dtype, y_shape)
+    feeds = {**(extra_feed_dict or {}), x: start}
+    seed = tf.placeholder(y.dtype.base_dtype, y_shape)
     grad = tf.convert_to_tensor(tf.gradients(y, x, seed)[0])
 
     def slope(step: np.ndarray) -> np.ndarray:
@@ -196,14 +197,10 @@ class TestCase(unittest.TestCase):
         return self.assertRaisesRegex(tf.errors.OpError, expected_err_re_or_predicate)
 
     # Names that unittest has dropped.
-    assertEquals, assertItemsEqual = (
-        unittest.TestCase.assertEqual,
-        unittest.TestCase.assertCountEqual,
-    )
-    assertRaisesRegexp, assertRegexpMatches = (
-        unittest.TestCase.assertRaisesRegex,
-        unittest.TestCase.assertRegex,
-    )
+    assertEquals = unittest.TestCase.assertEqual
+    assertItemsEqual = unittest.TestCase.assertCountEqual
+    assertRaisesRegexp = unittest.TestCase.assertRaisesRegex
+    assertRegexpMatches = unittest.TestCase.assertRegex
 
 
 __getattr__ = _missing_names(__name__)

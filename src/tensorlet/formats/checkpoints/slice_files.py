@@ -83,7 +83,8 @@ def _entries(items: Sequence[Item]) -> Iterator[table.Entry]:
         if array.nbytes > _MOST_MESSAGE_BYTES:
             raise ValueError(f"'{name}' is too large for a checkpoint of version 1")
         if name not in metas:
-            shape, number = tensors.shape_proto(part.full_shape), tensors.type_number(array.dtype)
+            shape = tensors.shape_proto(part.full_shape)
+            number = tensors.type_number(array.dtype)
             metas[name] = header.meta.tensor.add(name=name, shape=shape, type=number)
         metas[name].slice.append(part.to_proto())
         slices[part.key(name)] = name, array, part

@@ -17,7 +17,9 @@ from ..errors import Corrupt
 Entry = tuple[bytes, bytes]
 
 _MAGIC = 0xDB4775248B80FB57
-_FOOTER, _TRAILER, _UINT32 = struct.Struct("<40sQ"), struct.Struct("<BI"), struct.Struct("<I")
+_FOOTER = struct.Struct("<40sQ")
+_TRAILER = struct.Struct("<BI")
+_UINT32 = struct.Struct("<I")
 _BLOCK_BYTES = 2**18
 # A key can borrow its start from the one before. TensorFlow begins afresh at every 16th.
 _MOST_KEY_GROWTH = 64

@@ -86,7 +86,8 @@ def _check_code(file: Path, own_modules: set[str], report: Report) -> None:
     try:
         if file.suffix == ".ipynb":
             notebook = notebooks.read(str(file))
-            cells, parts = Cells(notebook.is_python2), list(enumerate(notebook.cells, 1))
+            cells = Cells(notebook.is_python2)
+            parts = list(enumerate(notebook.cells, 1))
         else:
             cells, parts = Cells(), [(None, decode_source(file.read_bytes()))]
     except (OSError, SyntaxError, ValueError) as error:

@@ -231,10 +231,8 @@ def depthwise_conv2d(
 ) -> Tensor:
     rate = either(dilations=dilations, rate=rate)
     with name_scope(name, "depthwise", [input, filter]) as scope:
-        x, filter = (
-            convert_to_tensor(input, name="tensor_in"),
-            convert_to_tensor(filter, name="filter_in"),
-        )
+        x = convert_to_tensor(input, name="tensor_in")
+        filter = convert_to_tensor(filter, name="filter_in")
         with counted_as(x.graph, 3):
             return depthwise_conv2d_native(x, filter, strides, padding, data_format, rate, scope)
 

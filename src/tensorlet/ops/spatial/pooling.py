@@ -76,10 +76,13 @@ def _of_rank(kind: str, rank: int | None, default_name: str) -> Any:
 
 
 max_pool, avg_pool = _planar("MAX", "MaxPool"), _planar("AVG", "AvgPool")
-max_pool1d, avg_pool1d = _of_rank("MAX", 1, "MaxPool1d"), _of_rank("AVG", 1, "AvgPool1D")
+max_pool1d = _of_rank("MAX", 1, "MaxPool1d")
+avg_pool1d = _of_rank("AVG", 1, "AvgPool1D")
 max_pool2d, avg_pool2d = _of_rank("MAX", 2, "MaxPool2d"), avg_pool
-max_pool3d, avg_pool3d = _of_rank("MAX", 3, "MaxPool3D"), _of_rank("AVG", 3, "AvgPool3D")
-max_pool_v2, avg_pool_v2 = _of_rank("MAX", None, "MaxPool"), _of_rank("AVG", None, "AvgPool")
+max_pool3d = _of_rank("MAX", 3, "MaxPool3D")
+avg_pool3d = _of_rank("AVG", 3, "AvgPool3D")
+max_pool_v2 = _of_rank("MAX", None, "MaxPool")
+avg_pool_v2 = _of_rank("AVG", None, "AvgPool")
 
 
 def pool(

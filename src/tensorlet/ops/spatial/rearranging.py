@@ -96,10 +96,8 @@ class _Interleaving(LoweredOp):
         if shape is None or blocks is None:
             return shape and (None,) * len(shape)
         if borders is None:
-            shape, borders = (
-                (shape[0], *[None] * len(blocks), *shape[1 + len(blocks) :]),
-                blocks[:, None],
-            )
+            shape = (shape[0], *[None] * len(blocks), *shape[1 + len(blocks) :])
+            borders = blocks[:, None]
         return tuple(self.shape_from(shape, blocks.tolist(), borders.tolist()))
 
     def sizes(self, x: ir.Value, blocks: ir.Value, borders: ir.Value) -> tuple[Any, Any, Any]:

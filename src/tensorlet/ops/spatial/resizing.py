@@ -32,10 +32,8 @@ class _Resize(LoweredOp):
         if min(size, length) < 1:
             raise ValueError("Images must have rows and columns, before and after")
         ends = int(self.attrs["align_corners"] and length > 1)
-        scale, places = (
-            np.float32(size - ends) / np.float32(length - ends),
-            np.arange(length, dtype=np.float32),
-        )
+        scale = np.float32(size - ends) / np.float32(length - ends)
+        places = np.arange(length, dtype=np.float32)
         half = np.float32(self.attrs.get("half_pixel_centers", False) / 2)
         rows, weights = self.taps(((places + half) * scale - half)[:, None], scale, size)
         return np.clip(rows, 0, size - 1).astype(np.int64), weights

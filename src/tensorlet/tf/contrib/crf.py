@@ -38,7 +38,8 @@ def _forward(inputs: Any, lengths: Any, transitions: Any, reduce: Any) -> tuple[
     rows, lengths = _swapped(inputs), tf.cast(lengths, tf.int32)[:, None]
 
     def step(time: Tensor, carried: list[Tensor], row: list[Tensor]) -> tuple[Any, Any]:
-        paths, is_live = carried[0][..., None] + transitions, (time > 0) & (time < lengths)
+        paths = carried[0][..., None] + transitions
+        is_live = (time > 0) & (time < lengths)
         scores = tf.where_v2(is_live, reduce(paths, 1) + row[0], carried[0])
         scores.set_shape(carried[0].shape)
         best = tf.argmax(paths, 1, output_type=tf.int32)

@@ -68,11 +68,9 @@ class LayerNormBasicLSTMCell(UnitsCell):
         reuse: Any = None,
     ) -> None:
         super().__init__(num_units, activation, reuse)
-        self._forget_bias, self._keep_prob, self._seed = (
-            forget_bias,
-            dropout_keep_prob,
-            dropout_prob_seed,
-        )
+        self._forget_bias = forget_bias
+        self._keep_prob = dropout_keep_prob
+        self._seed = dropout_prob_seed
         self._norm = {"gamma": norm_gain, "beta": norm_shift} if layer_norm else {}
 
     @property

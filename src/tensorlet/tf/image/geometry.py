@@ -83,7 +83,8 @@ def _at_random(flip: Callable[[Tensor], Tensor]) -> Any:
     return maybe_flip
 
 
-random_flip_left_right, random_flip_up_down = _at_random(flip_left_right), _at_random(flip_up_down)
+random_flip_left_right = _at_random(flip_left_right)
+random_flip_up_down = _at_random(flip_up_down)
 
 
 def transpose(image: Any, name: str | None = None) -> Tensor:
@@ -210,19 +211,15 @@ def resize_images(
         return resized if x.static_rank == 4 else tf.squeeze(resized, [0])
 
 
-resize, resize_with_crop_or_pad, transpose_image = (
-    resize_images,
-    resize_image_with_crop_or_pad,
-    transpose,
-)
+resize = resize_images
+resize_with_crop_or_pad = resize_image_with_crop_or_pad
+transpose_image = transpose
 
 
 def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None = None) -> Tensor:
     with tf.name_scope(name, "random_crop", [value, size]) as scope:
-        x, size = (
-            tf.convert_to_tensor(value, name="value"),
-            tf.convert_to_tensor(size, tf.int32, "size"),
-        )
+        x = tf.convert_to_tensor(value, name="value")
+        size = tf.convert_to_tensor(size, tf.int32, "size")
         with counted_as(x.graph, 13):
             choices = tf.shape(x) - size + 1
         draws = tf.random_uniform(tf.shape(choices), dtype=tf.int32, maxval=tf.int32.max, seed=seed)

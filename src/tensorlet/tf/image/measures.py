@@ -82,7 +82,8 @@ def non_max_suppression(
 ) -> Tensor:
     with tf.name_scope(name, "non_max_suppression", [boxes, scores]):
         boxes, scores = map(tf.convert_to_tensor, (boxes, scores))
-        low, high = tf.minimum(boxes[:, :2], boxes[:, 2:]), tf.maximum(boxes[:, :2], boxes[:, 2:])
+        low = tf.minimum(boxes[:, :2], boxes[:, 2:])
+        high = tf.maximum(boxes[:, :2], boxes[:, 2:])
         areas, places = tf.reduce_prod(high - low, 1), tf.range(tf.size(scores))
 
         def take_best(count: Tensor, is_open: Tensor, ranks: Tensor) -> tuple[Tensor, ...]:

@@ -22,7 +22,8 @@ def crop_and_resize(
     if method not in ("bilinear", "nearest"):
         raise ValueError(f"method must be 'bilinear' or 'nearest', not {method!r}.")
     with tf.name_scope(name, "CropAndResize", [image, boxes]):
-        image, boxes = tf.cast(image, tf.float32), tf.convert_to_tensor(boxes, tf.float32)
+        image = tf.cast(image, tf.float32)
+        boxes = tf.convert_to_tensor(boxes, tf.float32)
         chosen = tf.convert_to_tensor(either(box_ind=box_ind, box_indices=box_indices), tf.int32)
         rows, columns = (
             _taps(boxes[:, i::2], tf.shape(image)[i + 1], crop_size[i], method) for i in (0, 1)

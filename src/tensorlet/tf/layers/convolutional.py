@@ -181,7 +181,8 @@ class SeparableConv(Conv):
         kernels: list[Any] = [self.depthwise_kernel, self.pointwise_kernel]
         strides, rate, axis = self.strides, self.dilation_rate, self.spatial_axes[0]
         if self.rank == 1:
-            x, kernels = tf.expand_dims(x, axis), [tf.expand_dims(k, 0) for k in kernels]
+            x = tf.expand_dims(x, axis)
+            kernels = [tf.expand_dims(k, 0) for k in kernels]
             strides, rate = strides * 2, (1, *rate)
         y = tf.nn.separable_conv2d(
             x, *kernels, self.arranged(1, strides, 1), padding, rate, data_format=self.layout(2)

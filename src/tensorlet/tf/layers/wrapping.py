@@ -92,7 +92,8 @@ class Bidirectional(Wrapper):
         if merge_mode not in _MERGES:
             raise ValueError(f"merge_mode must be one of {list(_MERGES)}, not {merge_mode!r}.")
         super().__init__(layer, weights=weights, **kwargs)
-        self.merge_mode, self._has_own_backward = merge_mode, backward_layer is not None
+        self.merge_mode = merge_mode
+        self._has_own_backward = backward_layer is not None
         self.forward_layer = self._twin(layer.go_backwards)
         self.backward_layer = backward_layer or self._twin(not layer.go_backwards)
         if self.forward_layer.go_backwards == self.backward_layer.go_backwards:

@@ -93,7 +93,8 @@ def ctc_greedy_decoder(
 ) -> tuple[list[SparseTensor], Tensor]:
     with tf.name_scope("CTCGreedyDecoder"):
         x = tf.transpose(inputs, [1, 0, 2])
-        best, is_within = tf.argmax(x, 2), tf.sequence_mask(sequence_length, tf.shape(x)[1])
+        best = tf.argmax(x, 2)
+        is_within = tf.sequence_mask(sequence_length, tf.shape(x)[1])
         is_label = best < tf.shape(x, out_type=tf.int64)[2] - 1
         top = tf.reduce_max(x, 2)
         score = tf.reduce_sum(tf.where(is_within, top, tf.zeros_like(top)), 1, keepdims=True)
@@ -124,7 +125,8 @@ def _search_all(width: int, count: int, x: np.ndarray, lengths: np.ndarray) -> l
         if len(found) < count or length > len(x):
             raise ValueError(f"Row {row} has fewer than {count} paths, or than {length} steps.")
         for rank, (labels, ends) in enumerate(found[:count]):
-            paths[rank, row, : len(labels)], scores[row, rank] = labels, np.logaddexp(*ends)
+            paths[rank, row, : len(labels)] = labels
+            scores[row, rank] = np.logaddexp(*ends)
     return [paths, scores]
 
 

@@ -252,10 +252,8 @@ def raw_rnn(
             arrays = nest.map_structure(
                 lambda a, x: a.write(time, x), arrays, unless_done(was_done, None, emitted)
             )
-            state, extra = (
-                unless_done(was_done, state, new_state),
-                extra if new_extra is None else [new_extra],
-            )
+            state = unless_done(was_done, state, new_state)
+            extra = extra if new_extra is None else [new_extra]
             return composites.flatten(
                 [time + 1, was_done | is_done, inputs, arrays, state, extra]
             ), []

@@ -91,7 +91,8 @@ class UnitsCell(RNNCell):
     def add_affine(
         self, prefix: str, shape: Any, blocks: int, kernel: Any = None, bias: Any = None
     ) -> tuple[Any, Any]:
-        rows, columns = known_size(self, shape, -1) + self.output_size, blocks * self._num_units
+        rows = known_size(self, shape, -1) + self.output_size
+        columns = blocks * self._num_units
         return (
             self.add_weight(f"{prefix}kernel", [rows, columns], initializer=kernel),
             self.add_weight(f"{prefix}bias", [columns], initializer=bias or tf.zeros_initializer()),
@@ -161,11 +162,9 @@ class LSTMCell(UnitsCell):
     ) -> None:
         errors.reject("LSTMCell", num_unit_shards=num_unit_shards, num_proj_shards=num_proj_shards)
         super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
-        self._use_peepholes, self._cell_clip, self._initializer = (
-            use_peepholes,
-            cell_clip,
-            initializer,
-        )
+        self._use_peepholes = use_peepholes
+        self._cell_clip = cell_clip
+        self._initializer = initializer
         self._num_proj, self._proj_clip = num_proj, proj_clip
         self._forget_bias, self._state_is_tuple = forget_bias, state_is_tuple
 

@@ -24,7 +24,8 @@ def sufficient_statistics(
     keepdims: Any = None,
 ) -> tuple[Tensor, Tensor, Tensor, Any]:
     with tf.name_scope(name, "sufficient_statistics", [x, shift]):
-        x, keep = tf.convert_to_tensor(x, name="x"), either(keepdims=keepdims, keep_dims=keep_dims)
+        x = tf.convert_to_tensor(x, name="x")
+        keep = either(keepdims=keepdims, keep_dims=keep_dims)
         count = tf.cast(tf.reduce_prod(tf.gather(tf.shape(x), list(axes))), x.dtype)
         x = x if shift is None else x - shift
         return count, tf.reduce_sum(x, axes, keep), tf.reduce_sum(x * x, axes, keep), shift

@@ -60,7 +60,8 @@ class DropoutWrapper(Wrapper):
         self._chances = {
             part: p for part, p in given.items() if not (isinstance(p, Real) and p == 1)
         }
-        self._seed, self._visitor = seed, dropout_state_filter_visitor or _all_but_memory
+        self._seed = seed
+        self._visitor = dropout_state_filter_visitor or _all_but_memory
         self._noise: dict[str, list[Tensor]] = {}
         if variational_recurrent:
             if dtype is None or (input_size is None and "input" in self._chances):
@@ -190,7 +191,8 @@ class EmbeddingWrapper(Wrapper):
         reuse: Any = None,
     ) -> None:
         super().__init__(cell, reuse)
-        self._shape, self._initializer = [embedding_classes, embedding_size], initializer
+        self._shape = [embedding_classes, embedding_size]
+        self._initializer = initializer
 
     def call(self, inputs: Any, state: Any) -> tuple[Any, Any]:
         unit_variance = tf.random_uniform_initializer(-math.sqrt(3), math.sqrt(3))

@@ -148,7 +148,8 @@ class SavedModelBuilder:
             raise TypeError(f"An asset must be a constant string with a path, not {tensor!r}.")
         source = files.local_path(value.item())
         if source not in self._asset_names:
-            name, folder = os.path.basename(source), self._folder / constants.ASSETS_DIRECTORY
+            name = os.path.basename(source)
+            folder = self._folder / constants.ASSETS_DIRECTORY
             while name in self._asset_names.values():
                 name += "_1"
             with files.opened(source) as original, files.reporting(folder / name):

@@ -68,7 +68,8 @@ def predict_signature_def(
 
 
 def regression_signature_def(examples: Any, predictions: Any) -> messages.Message:
-    inputs, outputs = {names.REGRESS_INPUTS: examples}, {names.REGRESS_OUTPUTS: predictions}
+    inputs = {names.REGRESS_INPUTS: examples}
+    outputs = {names.REGRESS_OUTPUTS: predictions}
     return _signature(inputs, outputs, names.REGRESS_METHOD_NAME)
 
 

@@ -134,10 +134,8 @@ class CheckpointSaverHook(_AtSteps):
         scaffold: Any = None,
         listeners: Any = None,
     ) -> None:
-        self._folder, self._prefix = (
-            checkpoint_dir,
-            os.path.join(checkpoint_dir, checkpoint_basename),
-        )
+        self._folder = checkpoint_dir
+        self._prefix = os.path.join(checkpoint_dir, checkpoint_basename)
         self._timer = SecondOrStepTimer(save_secs, save_steps)
         self._saver, self._scaffold, self._listeners = saver, scaffold, listeners or []
 

@@ -21,7 +21,9 @@ class ChiefSessionCreator:
         checkpoint_dir: Any = None,
         checkpoint_filename_with_path: Any = None,
     ) -> None:
-        self._scaffold, self._master, self._config = scaffold or Scaffold(), master, config
+        self._scaffold = scaffold or Scaffold()
+        self._master = master
+        self._config = config
         self._checkpoint = checkpoint_dir, checkpoint_filename_with_path
 
     def create_session(self) -> tf.Session:
@@ -48,7 +50,9 @@ class MonitoredSession:
             hook.begin()
         # Programs dig the plain session out through this name.
         self._sess = (session_creator or ChiefSessionCreator()).create_session()
-        self._coord, self._is_stopping, self._is_closed = tf.train.Coordinator(), False, False
+        self._coord = tf.train.Coordinator()
+        self._is_stopping = False
+        self._is_closed = False
         tf.train.start_queue_runners(self._sess, self._coord)
         for hook in self._hooks:
             hook.after_create_session(self._sess, self._coord)

@@ -41,11 +41,9 @@ class Scaffold:
         copy_from_scaffold: Any = None,
     ) -> None:
         errors.reject("Scaffold", copy_from_scaffold=copy_from_scaffold)
-        self.init_op, self.init_feed_dict, self.local_init_op = (
-            init_op,
-            init_feed_dict,
-            local_init_op,
-        )
+        self.init_op = init_op
+        self.init_feed_dict = init_feed_dict
+        self.local_init_op = local_init_op
         self.init_fn = init_fn and (lambda session: init_fn(self, session))
         self.ready_op, self.ready_for_local_init_op = ready_op, ready_for_local_init_op
         self.summary_op, self.saver = summary_op, saver

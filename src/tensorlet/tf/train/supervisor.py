@@ -80,21 +80,21 @@ class Supervisor:
             def chosen(name: str, given: Any) -> Any:
                 return DEFAULTS[name]() if given is _DEFAULT else given
 
-            self.ready_op, self.init_op = chosen("ready_op", ready_op), chosen("init_op", init_op)
+            self.ready_op = chosen("ready_op", ready_op)
+            self.init_op = chosen("init_op", init_op)
             local_init_op = chosen("local_init_op", local_init_op)
             self.ready_for_local_init_op = chosen(
                 "ready_for_local_init_op", ready_for_local_init_op
             )
-            self.saver, self.summary_op = chosen("saver", saver), chosen("summary_op", summary_op)
+            self.saver = chosen("saver", saver)
+            self.summary_op = chosen("summary_op", summary_op)
             self.global_step = (
                 tf.train.get_global_step() if global_step is _DEFAULT else global_step
             )
         self.is_chief, self.init_feed_dict, self._init_fn = True, init_feed_dict, init_fn
-        self.coord, self._logdir, self._stop_grace_secs = (
-            tf.train.Coordinator(),
-            logdir,
-            stop_grace_secs,
-        )
+        self.coord = tf.train.Coordinator()
+        self._logdir = logdir
+        self._stop_grace_secs = stop_grace_secs
         self.save_summaries_secs, self.save_model_secs = save_summaries_secs, save_model_secs
         self.save_path = logdir and os.path.join(logdir, checkpoint_basename)
         self.summary_writer = (

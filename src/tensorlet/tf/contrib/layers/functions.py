@@ -204,10 +204,8 @@ def _pooling(kind: Any, default_name: str) -> Any:
     return add_arg_scope(pool)
 
 
-max_pool2d, avg_pool2d = (
-    _pooling(classic.MaxPooling2D, "MaxPool2D"),
-    _pooling(classic.AveragePooling2D, "AvgPool2D"),
-)
+max_pool2d = _pooling(classic.MaxPooling2D, "MaxPool2D")
+avg_pool2d = _pooling(classic.AveragePooling2D, "AvgPool2D")
 
 
 @add_arg_scope

@@ -124,10 +124,8 @@ def layer_norm(
     scope: Any = None,
 ) -> Tensor:
     with model_scope(scope, "LayerNorm", reuse, variables_collections) as opened:
-        x, parts = (
-            tf.convert_to_tensor(inputs),
-            {"beta": _ZEROS if center else None, "gamma": _ONES if scale else None},
-        )
+        x = tf.convert_to_tensor(inputs)
+        parts = {"beta": _ZEROS if center else None, "gamma": _ONES if scale else None}
         axes = list(range(len(x.shape)))[begin_norm_axis:]
         outputs = _standardized(x, axes, x.shape[begin_params_axis:], parts, 1e-12, trainable)
         return collect_named_outputs(
@@ -151,10 +149,8 @@ def instance_norm(
     scope: Any = None,
 ) -> Tensor:
     with model_scope(scope, "InstanceNorm", reuse, variables_collections) as opened:
-        x, first = (
-            tf.convert_to_tensor(inputs),
-            {"beta": _ZEROS, "gamma": _ONES} | (param_initializers or {}),
-        )
+        x = tf.convert_to_tensor(inputs)
+        first = {"beta": _ZEROS, "gamma": _ONES} | (param_initializers or {})
         parts = {
             "beta": first["beta"] if center else None,
             "gamma": first["gamma"] if scale else None,

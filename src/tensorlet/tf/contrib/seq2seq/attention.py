@@ -205,10 +205,8 @@ class AttentionWrapper(RNNCell):
             array.write(state.time, x)
             for array, x in zip(nest.flatten(state.alignment_history), alignments, strict=False)
         ]
-        attention, parts = (
-            tf.concat(contexts, 1),
-            map(self._per_mechanism, (alignments, arrays, states)),
-        )
+        attention = tf.concat(contexts, 1)
+        parts = map(self._per_mechanism, (alignments, arrays, states))
         return attention if self._outputs_attention else output, AttentionWrapperState(
             cell_state, attention, state.time + 1, *parts
         )

@@ -96,7 +96,9 @@ class BeamSearchDecoder(Decoder):
             coverage_penalty_weight=coverage_penalty_weight != 0,
             reorder_tensor_arrays=reorder_tensor_arrays and has_arrays,
         )
-        self._cell, self._embed, self._output_layer = cell, embedder(embedding), output_layer
+        self._cell = cell
+        self._embed = embedder(embedding)
+        self._output_layer = output_layer
         self._start_tokens = tf.convert_to_tensor(start_tokens, tf.int32)
         self._end_token = tf.convert_to_tensor(end_token, tf.int32)
         self._initial_state, self._width = initial_state, beam_width
@@ -129,7 +131,8 @@ class BeamSearchDecoder(Decoder):
         logits, cell_state = _each_batched(self._split, (logits, cell_state))
         logits = logits if self._output_layer is None else self._output_layer(logits)
         words, dtype = tf.shape(logits)[2], logits.dtype
-        is_end, was_done = tf.equal(tf.range(words), self._end_token), state.finished[..., None]
+        is_end = tf.equal(tf.range(words), self._end_token)
+        was_done = state.finished[..., None]
         # A finished beam can only repeat its end, at no cost.
         only_end = tf.cast(~is_end, dtype) * dtype.min
         totals = state.log_probs[..., None] + tf.where_v2(

@@ -128,12 +128,11 @@ class InferenceHelper(Helper):
         end_fn: Any,
         next_inputs_fn: Any = None,
     ) -> None:
-        self._sample, self._ends, self._next_inputs = (
-            sample_fn,
-            end_fn,
-            next_inputs_fn or tf.identity,
-        )
-        self.sample_ids_shape, self.sample_ids_dtype = tf.TensorShape(sample_shape), sample_dtype
+        self._sample = sample_fn
+        self._ends = end_fn
+        self._next_inputs = next_inputs_fn or tf.identity
+        self.sample_ids_shape = tf.TensorShape(sample_shape)
+        self.sample_ids_dtype = sample_dtype
         self._start_inputs, self.batch_size = start_inputs, tf.shape(start_inputs)[0]
 
     def initialize(self, name: str | None = None) -> tuple[Tensor, Any]:
@@ -200,12 +199,10 @@ class BasicDecoder(Decoder):
     def __init__(
         self, cell: Any, helper: Any, initial_state: Any, output_layer: Any = None
     ) -> None:
-        self._cell, self._helper, self._initial_state, self._output_layer = (
-            cell,
-            helper,
-            initial_state,
-            output_layer,
-        )
+        self._cell = cell
+        self._helper = helper
+        self._initial_state = initial_state
+        self._output_layer = output_layer
 
     @property
     def batch_size(self) -> Tensor:
@@ -251,16 +248,15 @@ def dynamic_decode(
 ) -> tuple[Any, Any, Tensor]:
     with tf.variable_scope(scope, "decoder"):
         is_done, inputs, state = decoder.initialize()
-        firsts, returned = [is_done, tf.zeros_like(is_done, tf.int32), inputs, state], list[Any]()
+        firsts = [is_done, tf.zeros_like(is_done, tf.int32), inputs, state]
+        returned = list[Any]()
 
         def step(time: Tensor, carried: list[Tensor], rows: Any) -> tuple[Any, Any]:
             was_done, lengths, inputs, state = composites.rebuilt(firsts, carried)
             outputs, new_state, inputs, is_done = decoder.step(time, inputs, state)
             if impute_finished:
-                outputs, new_state = (
-                    unless_done(was_done, None, outputs),
-                    unless_done(was_done, state, new_state),
-                )
+                outputs = unless_done(was_done, None, outputs)
+                new_state = unless_done(was_done, state, new_state)
             lengths = tf.where(was_done, lengths, tf.fill(tf.shape(lengths), time + 1))
             returned.append(outputs)
             is_done = is_done if decoder.tracks_own_finished else is_done | was_done

@@ -131,7 +131,8 @@ def train(
     **options: Any,
 ) -> Any:
     """`slim.learning.train`. Its other options are those of `Supervisor`."""
-    step, loss = tf.train.get_or_create_global_step() if global_step is None else global_step, None
+    step = tf.train.get_or_create_global_step() if global_step is None else global_step
+    loss = None
     options |= {"save_summaries_secs": save_summaries_secs, "save_model_secs": save_interval_secs}
     supervisor = tf.train.Supervisor(logdir=logdir, global_step=step, **options)
     with supervisor.managed_session(config=session_config) as session:

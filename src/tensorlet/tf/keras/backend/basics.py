@@ -164,7 +164,9 @@ class Function:
         self, inputs: Any, outputs: Any, updates: Any = None, name: Any = None, **options: Any
     ) -> None:
         errors.reject("function", **options)
-        self.inputs, self.outputs, self.name = nest.flatten(inputs), nest.flatten(outputs), name
+        self.inputs = nest.flatten(inputs)
+        self.outputs = nest.flatten(outputs)
+        self.name = name
         self._structure = outputs
         with tf.control_dependencies(self.outputs[:1] if updates else []):
             made = [tf.assign(*x) if isinstance(x, tuple) else x for x in updates or ()]

@@ -100,7 +100,8 @@ def _normal(draw: Any) -> Any:
     return normal
 
 
-random_normal, truncated_normal = _normal(tf.random_normal), _normal(tf.truncated_normal)
+random_normal = _normal(tf.random_normal)
+truncated_normal = _normal(tf.truncated_normal)
 
 
 def random_uniform(

@@ -50,7 +50,8 @@ class EarlyStopping(_Watcher):
 
     def on_train_begin(self, logs: Any = None) -> None:
         self._forget()
-        self.best, self.stopped_epoch = self.best if self.baseline is None else self.baseline, 0
+        self.best = self.best if self.baseline is None else self.baseline
+        self.stopped_epoch = 0
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         improves = self._improves(logs)

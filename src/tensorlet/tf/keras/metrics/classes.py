@@ -116,7 +116,8 @@ class _ShareOfHits(Metric):
         if self.class_id is not None:
             y_true, y_pred = y_true[..., self.class_id], y_pred[..., self.class_id]
         limit = 0.5 if self.thresholds is None else self.thresholds
-        actual, predicted = tf.cast(y_true, tf.bool), tf.cast(y_pred, self.dtype) > limit
+        actual = tf.cast(y_true, tf.bool)
+        predicted = tf.cast(y_pred, self.dtype) > limit
         cases, _ = weighted(tf.cast(self._cases(actual, predicted), self.dtype), sample_weight)
         return self._mean.update_state(actual & predicted, cases)
 

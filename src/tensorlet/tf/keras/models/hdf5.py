@@ -85,7 +85,8 @@ def read_weights(file: Any, model: Any, by_name: bool = False) -> None:
     pairs: list[Any] = []
     for (name, weights), in_order in zip(holders, saved.values(), strict=False):
         values = saved[name] if by_name else in_order
-        expected, shapes = list(map(backend.int_shape, weights)), [x.shape for x in values]
+        expected = list(map(backend.int_shape, weights))
+        shapes = [x.shape for x in values]
         if expected != shapes:
             raise ValueError(f"Layer {name} has weights of shapes {expected}, not {shapes}.")
         pairs += zip(weights, values, strict=True)

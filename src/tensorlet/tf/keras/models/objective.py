@@ -55,7 +55,9 @@ class _Head:
         self.sample_weight = tf.placeholder_with_default(
             tf.ones([1] * rank), [None] * rank, f"{name}_sample_weights"
         )
-        self.target, self.mask, self.weights = target, mask_of(output), self.sample_weight
+        self.target = target
+        self.mask = mask_of(output)
+        self.weights = self.sample_weight
         if self.mask is not None:
             self.weights, _ = weighted(tf.cast(self.mask, tf.float32), self.sample_weight)
 

@@ -41,7 +41,9 @@ class Stepping(Network):
         **options: Any,
     ) -> None:
         errors.reject("compile", **options)
-        self.optimizer, self.loss, self.loss_weights = optimizers.get(optimizer), loss, loss_weights
+        self.optimizer = optimizers.get(optimizer)
+        self.loss = loss
+        self.loss_weights = loss_weights
         settings = {
             "loss": loss,
             "metrics": metrics or [],

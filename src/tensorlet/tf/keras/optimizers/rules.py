@@ -133,7 +133,8 @@ class RMSprop(_Builtin):
 
     def _rule(self, var: tf.Variable, grad: tf.Tensor, *state: tf.Tensor) -> list[tf.Tensor]:
         (rate, rho), (value, rms, *mean) = self._scalars(var, "rho"), state
-        rms, mean = _moved(rms, tf.square(grad), rho), [_moved(x, grad, rho) for x in mean]
+        rms = _moved(rms, tf.square(grad), rho)
+        mean = [_moved(x, grad, rho) for x in mean]
         variance = rms - tf.square(mean[0]) if mean else rms
         return [value - rate * grad / (tf.sqrt(variance) + self.epsilon), rms, *mean]
 
@@ -243,8 +244,10 @@ class Adam(_Moments):
         return updates.ApplyAdam.build(*self._state(var), *powers, rate, *betas, self.epsilon, grad)
 
     def _rule(self, var: tf.Variable, grad: tf.Tensor, *state: tf.Tensor) -> list[tf.Tensor]:
-        (rate, beta_1, beta_2), step = self._scalars(var, "beta_1", "beta_2"), self._step(var)
-        m, v = _moved(state[1], grad, beta_1), _moved(state[2], tf.square(grad), beta_2)
+        rate, beta_1, beta_2 = self._scalars(var, "beta_1", "beta_2")
+        step = self._step(var)
+        m = _moved(state[1], grad, beta_1)
+        v = _moved(state[2], tf.square(grad), beta_2)
         peak = tf.maximum(state[3], v)
         rate = rate * tf.sqrt(1 - beta_2**step) / (1 - beta_1**step)
         return [state[0] - m * rate / (tf.sqrt(peak) + self.epsilon), m, v, peak]
@@ -255,7 +258,8 @@ class Adamax(_Moments):
 
     def _rule(self, var: tf.Variable, grad: tf.Tensor, *state: tf.Tensor) -> list[tf.Tensor]:
         rate, beta_1, beta_2 = self._scalars(var, "beta_1", "beta_2")
-        m, v = _moved(state[1], grad, beta_1), tf.maximum(beta_2 * state[2], tf.abs(grad))
+        m = _moved(state[1], grad, beta_1)
+        v = tf.maximum(beta_2 * state[2], tf.abs(grad))
         return [state[0] - rate / (1 - beta_1 ** self._step(var)) * (m / (v + self.epsilon)), m, v]
 
 
@@ -286,7 +290,8 @@ class Nadam(_Moments):
         names = "learning_rate", "beta_1", "beta_2"
         rate, beta_1, beta_2 = (self._get_hyper(name, dense.dtype) for name in names)
         _, m_slot, v_slot = state = self._state(var)
-        m, v = _moved(m_slot.value(), dense, beta_1), _moved(v_slot.value(), dense * dense, beta_2)
+        m = _moved(m_slot.value(), dense, beta_1)
+        v = _moved(v_slot.value(), dense * dense, beta_2)
         now, soon = self._momentum(), self._momentum(1)
         product = self._product * now
         direction = (1 - now) * (dense / (1 - product)) + soon * (m / (1 - product * soon))

@@ -20,7 +20,8 @@ def inference(images: Any, hidden1_units: int, hidden2_units: int) -> Tensor:
             weights = tf.Variable(
                 tf.truncated_normal([width, units], stddev=width**-0.5), name="weights"
             )
-            x, width = tf.matmul(x, weights) + tf.Variable(tf.zeros([units]), name="biases"), units
+            x = tf.matmul(x, weights) + tf.Variable(tf.zeros([units]), name="biases")
+            width = units
             x = tf.nn.relu(x) if name.startswith("hidden") else x
     return x
 

@@ -120,7 +120,8 @@ class NumpyArrayIterator(_Augmented):
             raise ValueError(f"A batch of images has four axes, not the shape {self.x.shape}.")
         self.y, self.sample_weight = rows(y), rows(sample_weight)
         self.x_misc = list(map(rows, others))
-        self.image_data_generator, self.image_shape = image_data_generator, self.x.shape[1:]
+        self.image_data_generator = image_data_generator
+        self.image_shape = self.x.shape[1:]
         self._saving = save_to_dir, save_prefix, save_format
         super().__init__(len(self.x), batch_size, shuffle, seed)
 
