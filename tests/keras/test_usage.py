@@ -214,3 +214,21 @@ def test_pictures_and_prices_are_read_from_the_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(keras.datasets.cifar10, "_SHA256", digest)
     images, labels = keras.datasets.cifar10.load_data()[0]
     assert images.shape == (5, 32, 32, 3) and (images == [1, 2, 3]).all() and labels.shape == (5, 1)
+
+
+@pytest.mark.parametrize("has_filter", [True, False])
+def test_an_archive_is_unpacked_only_inside_its_folder(tmp_path, monkeypatch, has_filter):
+    if not has_filter:
+        monkeypatch.delattr(tarfile, "data_filter", raising=False)
+    (tmp_path / "words").write_text("some words")
+
+    def unpack(name, member):
+        with tarfile.open(tmp_path / name, "w") as archive:
+            archive.add(tmp_path / "words", member)
+        keras.utils.get_file(name, (tmp_path / name).as_uri(), extract=True, cache_dir=tmp_path)
+
+    unpack("good.tar", "inner/words")
+    assert (tmp_path / "datasets" / "inner" / "words").read_text() == "some words"
+    with pytest.raises(tarfile.TarError):
+        unpack("bad.tar", "../outside")
+    assert not (tmp_path / "outside").exists()

@@ -144,6 +144,7 @@ def _cell(
 
 def _counting(name: str, cells: list[str], formula: Callable[..., Tensor]) -> tuple[Any, Any]:
     """A metric of some cells of the confusion matrix, and the same at thresholds."""
+    default_name = name if len(cells) == 1 else f"{name}_at_thresholds"
 
     def build(labels: Tensor, predictions: Tensor, weights: Any, collections: Any) -> Metric:
         names = ["count"] if len(cells) == 1 else [f"{cell}/count" for cell in cells]
@@ -157,9 +158,9 @@ def _counting(name: str, cells: list[str], formula: Callable[..., Tensor]) -> tu
         weights: Any = None,
         metrics_collections: Any = None,
         updates_collections: Any = None,
-        name: str | None = name if len(cells) == 1 else name + "_at_thresholds",
+        name: str | None = None,
     ) -> Metric:
-        with tf.variable_scope(None, name, [predictions, labels]):
+        with tf.variable_scope(name, default_name, [predictions, labels]):
             totals = _curve(cells, labels, predictions, weights, thresholds)
             return _finish(formula, totals, (metrics_collections, updates_collections))
 

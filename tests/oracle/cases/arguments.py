@@ -1,5 +1,8 @@
 """Rarely used arguments that change a result, or turn it into an error."""
 
+import os
+import tempfile
+
 import numpy as np
 from oracle.table import Scenario, outcome
 
@@ -105,6 +108,26 @@ def training_in_a_direct_call(tf):
     ]
 
 
+def summaries_of_optimize_loss(tf):
+    def tags(summaries):
+        with tf.Graph().as_default():
+            loss, step = tf.square(tf.Variable(1.0, name="w")), tf.train.create_global_step()
+            options = {"clip_gradients": 1.0, "summaries": summaries}
+            tf.contrib.layers.optimize_loss(loss, step, 0.1, "SGD", **options)
+            return [x.op.name for x in tf.get_collection(tf.GraphKeys.SUMMARIES)]
+
+    choices = None, ["gradients", "gradient_norm"], [], ["other"]
+    return [outcome(lambda x=x: tags(x)) for x in choices]
+
+
+def by_name_from_a_checkpoint(tf):
+    model = tf.keras.Sequential([tf.keras.layers.Dense(1, input_dim=1)])
+    with tempfile.TemporaryDirectory() as folder, tf.Session():
+        path = os.path.join(folder, "weights")
+        model.save_weights(path)
+        return outcome(lambda: model.load_weights(path, by_name=True))
+
+
 CASES = [
     Scenario(allow_nan_stats),
     Scenario(expand_nonconcat_dim),
@@ -113,4 +136,6 @@ CASES = [
     Scenario(declared_dtypes),
     Scenario(conversion_priority),
     Scenario(training_in_a_direct_call),
+    Scenario(summaries_of_optimize_loss),
+    Scenario(by_name_from_a_checkpoint),
 ]

@@ -18,6 +18,7 @@ _OPTIMIZERS = {
     "RMSProp": lambda rate: tf.train.RMSPropOptimizer(rate),
     "SGD": lambda rate: tf.train.GradientDescentOptimizer(rate),
 }
+_SUMMARIES = ("learning_rate", "loss", "gradients", "gradient_norm", "global_gradient_norm")
 
 
 def _after_updates(loss: Any, update_ops: Any) -> Tensor:
@@ -69,6 +70,15 @@ def create_train_op(
         )
 
 
+def _summarize_each(pairs: list[Any], summaries: Any) -> None:
+    for grad, var in pairs:
+        values, name = getattr(grad, "values", grad), var.name.replace(":", "_")
+        if values is not None and "gradients" in summaries:
+            tf.summary.histogram(f"gradients/{name}", values)
+        if values is not None and "gradient_norm" in summaries:
+            tf.summary.scalar(f"gradient_norm/{name}", tf.global_norm([values]))
+
+
 def optimize_loss(
     loss: Any,
     global_step: Any,
@@ -86,6 +96,11 @@ def optimize_loss(
     increment_global_step: bool = True,
 ) -> Tensor:
     errors.reject("optimize_loss", gradient_noise_scale=gradient_noise_scale)
+    summaries = (
+        ("loss", "learning_rate", "global_gradient_norm") if summaries is None else summaries
+    )
+    if unknown := set(summaries) - set(_SUMMARIES):
+        raise ValueError(f"summaries must be among {_SUMMARIES}, but has {unknown}.")
     step = tf.train.get_global_step() if global_step is None else global_step
     with tf.variable_scope(name, "OptimizeLoss", [loss]):
         loss, rate = _after_updates(loss, update_ops), learning_rate
@@ -95,6 +110,8 @@ def optimize_loss(
             )
         if learning_rate_decay_fn is not None:
             rate = learning_rate_decay_fn(rate, step)
+            if "learning_rate" in summaries:
+                tf.summary.scalar("learning_rate", rate)
         if isinstance(optimizer, str):
             if optimizer not in _OPTIMIZERS:
                 raise ValueError(
@@ -105,16 +122,21 @@ def optimize_loss(
             optimizer = optimizer() if rate is None else optimizer(rate)
         pairs = _multiplied(optimizer.compute_gradients(loss, variables), gradient_multipliers)
         grads, trained = zip(*pairs, strict=True)
-        figures = {"loss": loss, "global_gradient_norm": tf.global_norm(grads)}
-        figures |= {"learning_rate": rate} if learning_rate_decay_fn else {}
-        for key in figures if summaries is None else figures.keys() & summaries:
-            tf.summary.scalar("global_norm/gradient_norm" if "norm" in key else key, figures[key])
+        shows_norm = "global_gradient_norm" in summaries or "gradient_norm" in summaries
+        if shows_norm:
+            tf.summary.scalar("global_norm/gradient_norm", tf.global_norm(grads))
         if callable(clip_gradients):
             pairs = clip_gradients(pairs)
         elif clip_gradients is not None:
             pairs = list(
                 zip(tf.clip_by_global_norm(grads, clip_gradients)[0], trained, strict=True)
             )
+        if "loss" in summaries:
+            tf.summary.scalar("loss", loss)
+        _summarize_each(pairs, summaries)
+        if shows_norm and clip_gradients is not None:
+            clipped = tf.global_norm([grad for grad, _ in pairs])
+            tf.summary.scalar("global_norm/clipped_gradient_norm", clipped)
         update = optimizer.apply_gradients(pairs, step if increment_global_step else None, "train")
         return with_dependencies([update], loss)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tensorlet import tf
+from tensorlet.graph import errors
 
 from ...layers.base import Layer
 from .. import backend
@@ -63,6 +64,7 @@ def load_weights(model: Any, filepath: Any, by_name: bool) -> None:
     _require_weights(model)
     path = os.fspath(filepath)
     if os.path.exists(f"{path}.index"):
+        errors.reject("load_weights from a checkpoint", by_name=by_name)
         reader = tf.train.load_checkpoint(path)
         backend.batch_set_value((w, reader.get_tensor(key)) for key, w in _by_key(model).items())
         return

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import shutil
 import tarfile
 import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ...downloads import download
@@ -35,11 +37,26 @@ def _matches(path: str, expected: str | None, algorithm: str) -> bool:
         return hashlib.file_digest(file, algorithm).hexdigest() == expected
 
 
+def _extract_plain_files(archive: tarfile.TarFile, folder: Path) -> None:
+    """For Python before 3.11.4, such as Debian 12's, which would write wherever an archive says."""
+    for member in archive:
+        target = (folder / member.name).resolve()
+        if not target.is_relative_to(folder) or not (member.isfile() or member.isdir()):
+            raise tarfile.TarError(f"{member.name} is no plain file or folder inside {folder}.")
+        (target if member.isdir() else target.parent).mkdir(parents=True, exist_ok=True)
+        if source := archive.extractfile(member):
+            with source, open(target, "wb") as file:
+                shutil.copyfileobj(source, file)
+
+
 def _extract(path: str, folder: str, kinds: Any) -> None:
     kinds = ("tar", "zip") if kinds == "auto" else kinds or ()
     if "tar" in kinds and tarfile.is_tarfile(path):
         with tarfile.open(path) as archive:
-            archive.extractall(folder, filter="data")
+            if hasattr(tarfile, "data_filter"):
+                archive.extractall(folder, filter="data")
+            else:
+                _extract_plain_files(archive, Path(folder).resolve())
     elif "zip" in kinds and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as zipped:
             zipped.extractall(folder)
