@@ -16,6 +16,14 @@ _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _FORMATS = "JPEG", "PNG", "GIF", "BMP"
 
 
+def _own_mode(image: Any) -> str:
+    """The nearest of the modes that TensorFlow has."""
+    if image.mode in ("1", "I;16"):
+        return "L"
+    mode = image.mode if image.mode in _MODES.values() else "RGB"
+    return "RGBA" if mode == "RGB" and "transparency" in image.info else mode
+
+
 class DecodeBmp(HostOp):
     """As in TensorFlow, each decoder reads all the formats."""
 
@@ -31,16 +39,7 @@ class DecodeBmp(HostOp):
     def pixels(self, image: Any) -> np.ndarray:
         ratio = self.attrs.get("ratio", 1)
         image.draft(None, (image.width // ratio, image.height // ratio))
-        own = (
-            image.mode
-            if image.mode in _MODES.values()
-            else "L"
-            if image.mode in ("1", "I;16")
-            else "RGB"
-        )
-        mode = _MODES.get(
-            self.attrs["channels"], "RGBA" if own == "RGB" and "transparency" in image.info else own
-        )
+        mode = _MODES.get(self.attrs["channels"]) or _own_mode(image)
         if image.mode == "I;16":
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         return np.atleast_3d(np.asarray(image.convert(mode)))

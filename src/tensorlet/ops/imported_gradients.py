@@ -12,7 +12,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from . import activations, elementwise, filling, sources
-from .embedding import Stitching
+from .partitioning import Stitching
 from .sizes import known_axis, size_vector, spliced
 
 

@@ -66,9 +66,8 @@ def moments(
             mean = shaping.squeeze(mean, axes)
             variance = shaping.squeeze(variance, axes)
         if is_half:
-            return elementwise.cast(mean, dtypes.float16), elementwise.cast(
-                variance, dtypes.float16
-            )
+            mean = elementwise.cast(mean, dtypes.float16)
+            variance = elementwise.cast(variance, dtypes.float16)
         return mean, variance
 
 

@@ -101,10 +101,8 @@ def _parsed(equation: str, tensors: list[Tensor]) -> tuple[list[list[Any]], list
     """An ellipsis becomes numbers, counted from its end."""
     left, arrow, right = equation.replace(" ", "").partition("->")
     texts = left.split(",")
-    if len(texts) != len(tensors) or set((left + right).replace("...", "")) - {
-        *string.ascii_letters,
-        ",",
-    }:
+    strays = set((left + right).replace("...", "")) - {*string.ascii_letters, ","}
+    if strays or len(texts) != len(tensors):
         raise ValueError(f"{equation!r} is not an equation for {len(tensors)} inputs.")
 
     def labels(text: str, spare: int) -> list[Any]:
@@ -140,9 +138,8 @@ def _without_repeats(x: Tensor, labels: list[Any]) -> _Labelled:
 def _summed(operand: _Labelled, kept: Sequence[Any]) -> _Labelled:
     x, labels = operand
     axes = [axis for axis, label in enumerate(labels) if label not in kept]
-    return reductions.reduce_sum(x, axes) if axes else x, [
-        label for label in labels if label in kept
-    ]
+    total = reductions.reduce_sum(x, axes) if axes else x
+    return total, [label for label in labels if label in kept]
 
 
 def matvec(

@@ -23,8 +23,8 @@ TOP = {
     "tensorlet.ops.diagonals": """diag diag_part eye matrix_band_part matrix_diag matrix_diag_part
         matrix_set_diag matrix_transpose trace""",
     "tensorlet.ops.edit_distance": "edit_distance",
-    "tensorlet.ops.embedding": "dynamic_partition dynamic_stitch",
     "tensorlet.ops.importing": "import_graph_def",
+    "tensorlet.ops.partitioning": "dynamic_partition dynamic_stitch",
     "tensorlet.ops.products": "cross einsum norm tensordot",
     "tensorlet.ops.python_calls": "Print=print_through numpy_function print=print_op py_func",
     "tensorlet.ops.sampling": "multinomial random_gamma",

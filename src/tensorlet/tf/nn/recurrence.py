@@ -112,9 +112,8 @@ def dynamic_rnn(
         counting.close()
         for x in stacked:
             x.set_shape(sequences[0].shape[:2].concatenate(x.shape[2:]))
-        return nest.pack_sequence_as(returned[0], map(turn, stacked)), composites.rebuilt(
-            returned[1], last
-        )
+        outputs = nest.pack_sequence_as(returned[0], map(turn, stacked))
+        return outputs, composites.rebuilt(returned[1], last)
 
 
 def static_rnn(

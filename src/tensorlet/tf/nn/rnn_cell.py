@@ -199,10 +199,8 @@ class LSTMCell(UnitsCell):
             else tf.split(state, [self._num_units, self.output_size], 1)
         )
         i, j, f, o = tf.split(_affine(inputs, h, self._kernel, self._bias), 4, 1)
-        c = self._gate("f", f + self._forget_bias, c) * c + self._gate(
-            "i", i, c
-        ) * self._activation(j)
-        c = _clipped(c, self._cell_clip)
+        kept = self._gate("f", f + self._forget_bias, c) * c
+        c = _clipped(kept + self._gate("i", i, c) * self._activation(j), self._cell_clip)
         h = self._gate("o", o, c) * self._activation(c)
         if self._num_proj:
             h = _clipped(tf.matmul(h, self._projection), self._proj_clip)

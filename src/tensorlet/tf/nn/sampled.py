@@ -48,9 +48,8 @@ def _logits_and_labels(
             others += tf.cast(hits, others.dtype) * tf.float32.min
         true -= tf.cast(tf.log(true_counts), true.dtype)
         others -= tf.cast(tf.log(sampled_counts), true.dtype)
-        return tf.concat([true, others], 1), tf.concat(
-            [tf.ones_like(true) / num_true, tf.zeros_like(others)], 1
-        )
+        logits = tf.concat([true, others], 1)
+        return logits, tf.concat([tf.ones_like(true) / num_true, tf.zeros_like(others)], 1)
 
 
 def nce_loss(

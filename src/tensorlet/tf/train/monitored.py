@@ -131,9 +131,8 @@ class SingularMonitoredSession(MonitoredSession):
 def _period(steps: Any, seconds: Any, default: tuple[Any, Any]) -> tuple[Any, Any]:
     if steps is seconds is _DEFAULT:
         return default
-    return (None if steps is _DEFAULT else steps or None), (
-        None if seconds is _DEFAULT else seconds or None
-    )
+    steps, seconds = (None if x is _DEFAULT else x or None for x in (steps, seconds))
+    return steps, seconds
 
 
 def MonitoredTrainingSession(

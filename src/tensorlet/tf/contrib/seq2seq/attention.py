@@ -207,6 +207,5 @@ class AttentionWrapper(RNNCell):
         ]
         attention = tf.concat(contexts, 1)
         parts = map(self._per_mechanism, (alignments, arrays, states))
-        return attention if self._outputs_attention else output, AttentionWrapperState(
-            cell_state, attention, state.time + 1, *parts
-        )
+        following = AttentionWrapperState(cell_state, attention, state.time + 1, *parts)
+        return attention if self._outputs_attention else output, following
