@@ -112,8 +112,63 @@ def files_in_turns(tf):
         return [drained(tf, tf.Session(), x.make_one_shot_iterator().get_next()) for x in sets]
 
 
+def zipped_with_itself(tf, D):
+    plain = D.range(5).shuffle(5, 1)
+    repeated = plain.repeat(2)
+    pairs = D.zip((plain.map(lambda i: 10 * i), plain)).repeat(2)
+    return pairs.concatenate(D.zip((repeated.map(lambda i: 10 * i), repeated))).batch(20)
+
+
+def joined_to_itself(tf, D):
+    shuffled = D.range(5).shuffle(5, 1)
+    return shuffled.concatenate(shuffled).repeat(2).batch(20)
+
+
+def unseeded_shuffle_used_twice(tf):
+    def summary(dataset):
+        """Whether the two uses agree, and whether two epochs do."""
+        both, session = tf.data.Dataset.zip((dataset, dataset)).repeat(2).batch(200), tf.Session()
+        iterators = both.make_initializable_iterator(), both.make_one_shot_iterator()
+        session.run(iterators[0].initializer)
+        pairs = session.run([iterator.get_next() for iterator in iterators])
+        return [[np.array_equal(a, b), np.array_equal(a[:50], a[50:100])] for a, b in pairs]
+
+    numbers = tf.data.Dataset.range(50)
+    shuffled = numbers.shuffle(50)
+    return list(map(summary, [shuffled, shuffled.repeat(2), numbers.shuffle(50, None, False)]))
+
+
+def going_on_after_a_bad_record(tf):
+    def outcomes(dataset):
+        element, session = dataset.make_one_shot_iterator().get_next(), tf.Session()
+        return [outcome(lambda: session.run(element)) for _ in range(13)]
+
+    parsed = tf.data.Dataset.from_tensor_slices(list("12x456")).map(tf.string_to_number)
+    sets = [
+        parsed.batch(2),
+        parsed.batch(3).repeat(2),
+        parsed.batch(1).shuffle(2, 1),
+        parsed.batch(1).shuffle(9, 1),
+        parsed.batch(2).apply(tf.data.experimental.unbatch()),
+        parsed.filter(lambda x: x > 1),
+        parsed.cache().repeat(2),
+        parsed.concatenate(parsed),
+        tf.data.Dataset.range(2).flat_map(lambda _: parsed),
+        parsed.flat_map(tf.data.Dataset.from_tensors),
+    ]
+    return list(map(outcomes, sets))
+
+
 CASES = [
     Scenario(files_in_turns),
+    pipeline("zipped_with_itself", zipped_with_itself),
+    pipeline("joined_to_itself", joined_to_itself),
+    Scenario(unseeded_shuffle_used_twice),
+    Scenario(going_on_after_a_bad_record),
+    pipeline(
+        "shuffle_repeat_tensor_1",
+        lambda tf, D: D.range(6).shuffle(4, 1).repeat(tf.constant(1, tf.int64)).batch(6),
+    ),
     pipeline("padded_to_a_constant", padded_to_a_constant),
     pipeline("windows", windows),
     pipeline("buckets", buckets),

@@ -7,6 +7,7 @@ import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from tensorlet import tf
 from tensorlet.graph import nest, shapes
 from tensorlet.graph.convert import make_array
+from tensorlet.graph.errors import OpError
 from tensorlet.graph.tensor import Tensor
 from tensorlet.ops import philox
 from tensorlet.ops.control import composites
@@ -151,8 +153,9 @@ class Dataset(iterators.Described):
         members = nest.flatten(datasets)
 
         def start(context: Context) -> Stream:
-            rows = builtins.zip(*(x.start(context).elements() for x in members), strict=False)
-            return Stream(sum(row, ()) for row in rows)
+            started = [x.start(context.of_input(i)) for i, x in builtins.enumerate(members)]
+            rows = builtins.zip(*(x.elements() for x in started), strict=False)
+            return Stream(builtins.map(tuple, builtins.map(itertools.chain.from_iterable, rows)))
 
         return Dataset(
             nest.map_structure(lambda x: x.example, datasets),
@@ -183,25 +186,24 @@ class Dataset(iterators.Described):
             tf.placeholder(a.dtype, shapes.common(a.static_shape, b.static_shape)) for a, b in pairs
         ]
 
-        def both(context: Context, stream: Stream) -> Iterator[Element]:
-            yield from stream.elements()
-            yield from dataset.start(context).elements()
+        def start(context: Context) -> Stream:
+            started = (x.start(context.of_input(i)) for i, x in builtins.enumerate((self, dataset)))
+            return Stream(itertools.chain.from_iterable(x.elements() for x in started))
 
-        return self._then(
-            both, example=composites.rebuilt(self.example, parts), more=dataset.inputs
-        )
+        example = composites.rebuilt(self.example, parts)
+        return Dataset(example, [*self.inputs, *dataset.inputs], start)
 
     def repeat(self, count: Any = None) -> Dataset:
-        if self._repeated and (tf.is_tensor(count) or count != 1):
+        if self._repeated:
             return self._repeated(count)
 
         def epochs(context: Context, stream: Stream, count: int) -> Iterator[Iterator[Any]]:
             for epoch in itertools.count() if count < 0 else builtins.range(count):
                 items = self.start(context).items if epoch else stream.items
-                first = list(itertools.islice(items, 1))
-                if not first:
+                taken = itertools.count()
+                yield builtins.map(itemgetter(0), builtins.zip(items, taken, strict=False))
+                if next(taken) == 0:
                     return
-                yield itertools.chain(first, items)
 
         return self._then(
             lambda *given: itertools.chain.from_iterable(epochs(*given)),
@@ -214,28 +216,35 @@ class Dataset(iterators.Described):
         seed: int | None = None,
         reshuffle_each_iteration: bool | None = None,
     ) -> Dataset:
-        seeds = tf.get_seed(seed)
+        given = tf.get_seed(seed)
+
+        def seeds(context: Context) -> tuple[int, int]:
+            """Given none, TensorFlow draws them once, or for each use by a one-shot iterator."""
+            key = seeds, context.place if context.is_one_shot else ()
+            return context.kept.setdefault(key, philox.session_seeds(*given))
 
         def shuffle(context: Context, stream: Stream, size: int) -> Iterator[Any]:
-            if reshuffle_each_iteration is False:
-                own = context.kept.setdefault(shuffle, philox.session_seeds(*seeds))
-            else:
-                source = context.kept.setdefault(shuffle, philox.Stream(*seeds))
+            own = seeds(context)
+            if reshuffle_each_iteration is not False:
+                source = context.kept.setdefault((shuffle, context.place), philox.Stream(*own))
                 own = source.next(), source.next()
-            return streams.shuffled(stream.items, size, philox.Stream(*own))
+            return streams.shuffled(stream, size, philox.Stream(*own))
 
         def repeated(count: Any) -> Dataset:
-            """All epochs draw from one sequence."""
+            """All epochs draw from one sequence, unless there is only one."""
+            count = _integer(-1 if count is None else count)
 
             def epoch(context: Context, stream: Stream, size: int) -> Iterator[Any]:
-                return streams.shuffled(stream.items, size, context.kept[epoch])
+                return streams.shuffled(stream, size, context.kept[epoch, context.place])
 
             def start(context: Context) -> Stream:
-                context.kept[epoch] = philox.Stream(*seeds)
+                if context.integer(count) == 1:
+                    return shuffled.start(context)
+                context.kept[epoch, context.place] = philox.Stream(*seeds(context))
                 return epochs.start(context)
 
             epochs = self._then(epoch, buffer_size).repeat(count)
-            return Dataset(self.example, epochs.inputs, start)
+            return Dataset(self.example, [*shuffled.inputs, *epochs.inputs], start)
 
         shuffled = self._then(shuffle, buffer_size)
         shuffled._repeated = None if reshuffle_each_iteration is False else repeated
@@ -270,15 +279,15 @@ class Dataset(iterators.Described):
 
         def filling(context: Context) -> Iterator[Element]:
             seen = []
-            for element in self.start(context).elements():
+            for element in streams.attempted(self.start(context).elements()):
                 seen.append(element)
                 yield element
-            context.kept[key] = seen
+            context.kept[key] = [x for x in seen if not isinstance(x, OpError)]
 
         return Dataset(
             self.example,
             self.inputs,
-            lambda c: Stream(iter(c.kept[key]) if key in c.kept else filling(c)),
+            lambda c: Stream(iter(c.kept[key]) if key in c.kept else streams.raising(filling(c))),
         )
 
     def batch(self, batch_size: Any, drop_remainder: bool = False) -> Dataset:
@@ -335,10 +344,12 @@ class Dataset(iterators.Described):
     def unbatch(self) -> Dataset:
         _dense_parts(self.example)
 
-        def rows(_: Context, stream: Stream) -> Iterator[Element]:
-            return (row for table in stream.elements() for row in Stream.of_rows(table).elements())
+        def rows(stream: Stream) -> Iterator[Any]:
+            for x in streams.attempted(stream.elements()):
+                yield from [x] if isinstance(x, OpError) else Stream.of_rows(x).elements()
 
-        return self._then(rows, example=placeholders_like(self.example, lambda shape: shape[1:]))
+        example = placeholders_like(self.example, lambda shape: shape[1:])
+        return self._then(lambda _, stream: streams.raising(rows(stream)), example=example)
 
     def map(self, map_func: Callable[..., Any], num_parallel_calls: Any = None) -> Dataset:
         function = Function(map_func, self.example)
@@ -358,7 +369,7 @@ class Dataset(iterators.Described):
 
         def chosen(context: Context, stream: Stream) -> Iterator[Element]:
             holds = function.bind(context)
-            return (element for element in stream.elements() if holds(element)[0])
+            return builtins.filter(lambda element: holds(element)[0], stream.elements())
 
         return self._then(chosen, example=self.example, more=function.captured)
 
@@ -379,11 +390,16 @@ class Dataset(iterators.Described):
 
         def mixed(context: Context, stream: Stream, cycle: int, block: int) -> Iterator[Element]:
             call = function.bind(context)
-            values = (
-                dict(builtins.zip(inner.inputs, call(x), strict=True)) for x in stream.elements()
-            )
-            opened = (inner.start(replace(context, values=x, kept={})).elements() for x in values)
-            return streams.interleaved(opened, cycle if cycle > 0 else os.cpu_count() or 1, block)
+
+            def opened(element: Element) -> Iterator[Any]:
+                values = dict(builtins.zip(inner.inputs, call(element), strict=True))
+                started = inner.start(replace(context, values=values, kept={}))
+                return streams.attempted(started.elements())
+
+            attempts = streams.attempted(builtins.map(opened, stream.elements()))
+            sources = (iter([x]) if isinstance(x, OpError) else x for x in attempts)
+            width = cycle if cycle > 0 else os.cpu_count() or 1
+            return streams.raising(streams.interleaved(sources, width, block))
 
         return self._then(
             mixed, cycle_length, block_length, example=inner.example, more=function.captured

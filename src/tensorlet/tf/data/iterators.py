@@ -66,8 +66,9 @@ class _Position:
             x: np.array(value, x.dtype.numpy)
             for x, value in zip(dataset.inputs, values, strict=True)
         }
+        context = Context(arrays, resources.run, is_one_shot=dataset is self._one_shot)
         with self._lock:
-            self._elements = dataset.start(Context(arrays, resources.run)).elements()
+            self._elements = dataset.start(context).elements()
 
     def next(self, resources: Resources) -> Element:
         with self._lock:
