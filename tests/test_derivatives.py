@@ -1,4 +1,4 @@
-"""Derivatives where TensorFlow gives NaN, and so cannot vouch for ours."""
+"""Derivatives where TensorFlow gives NaN or fails, and so cannot vouch for ours."""
 
 from tensorlet import tf
 
@@ -8,3 +8,15 @@ def test_the_second_derivative_of_a_product_with_zeros():
     hessian, session = tf.hessians(tf.reduce_prod(x), x)[0], tf.Session()
     for a, b, c in (0, 2, 3), (0, 0, 3), (0, 0, 0):
         assert session.run(hessian, {x: [a, b, c]}).tolist() == [[0, c, b], [c, 0, a], [b, a, 0]]
+
+
+def test_a_loop_without_trips_that_would_write_rows_of_any_length():
+    x, trips = tf.placeholder(tf.float32, [None]), tf.placeholder(tf.int32, [])
+    _, last, array = tf.while_loop(
+        lambda i, h, array: i < trips,
+        lambda i, h, array: (i + 1, 2 * h, array.write(i, h)),
+        [0, x, tf.TensorArray(tf.float32, trips)],
+    )
+    gradient = tf.gradients([array.concat(), last], x)[0]
+    found = [tf.Session().run(gradient, {x: [1, 2], trips: n}).tolist() for n in (0, 2)]
+    assert found == [[1, 1], [7, 7]]

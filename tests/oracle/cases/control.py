@@ -179,6 +179,18 @@ def array_writes_in_loops(tf):
     return [outcome(lambda x=x: tf.Session().run(x)) for x in stacks]
 
 
+def unstacked_arrays_read_in_loops(tf):
+    def read(array):
+        return outcome(lambda: tf.Session().run(tf.map_fn(array.read, tf.range(3))))
+
+    growing = tf.TensorArray(tf.int32, 0, dynamic_size=True)
+    rebuilt = tf.TensorArray(tf.int32, handle=growing.handle, flow=growing.flow)
+    results = [read(x.unstack([1, 2, 3])) for x in (rebuilt, tf.TensorArray(tf.int32, 2))]
+    short = tf.TensorArray(tf.int32, 3).unstack([1, 2])
+    with tf.control_dependencies([short.write(2, 7).flow]):
+        return [*results, read(short)]
+
+
 def an_unused_result_needs_no_feed(tf):
     unfed = tf.placeholder(tf.float32, [])
     i, _ = tf.while_loop(lambda i, x: i < 3, lambda i, x: (i + 1, x + unfed), [0, 0.0])
@@ -269,6 +281,7 @@ CASES = [
     Scenario(an_unused_result_needs_no_feed),
     Scenario(effects_of_branches_in_a_loop),
     Scenario(array_writes_in_loops),
+    Scenario(unstacked_arrays_read_in_loops),
     Scenario(cases),
     Scenario(mistakes),
 ]

@@ -195,8 +195,13 @@ class TensorArrayGatherV3(_OnArray):
 
     def compute(self, resources: Resources, handle: np.ndarray, *inputs: np.ndarray) -> list[Any]:
         array, indices = handle.item(), inputs[0].tolist()
+        shape = self.attrs["element_shape"]
+        if not indices and array.forward:
+            # The gradient for a loop without trips, whose writes have shown no shape.
+            shape = shapes.merge(shape, array.element_shape)
+            return [np.empty([0, *(size or 0 for size in shape or ())])]
         if not indices:
-            return [array.zeros((0,), self.attrs["element_shape"])]
+            return [array.zeros((0,), shape)]
         return [np.stack([array.read(index) for index in indices])]
 
     def gradient(self, grad: Tensor) -> list[Tensor | None]:

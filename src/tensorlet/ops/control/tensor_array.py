@@ -15,6 +15,8 @@ from tensorlet.graph.tensor_shape import TensorShape, as_static_shape
 from .. import arithmetic, elementwise, filling, gathering, padding, shaping, sizes, sources
 from . import array_ops
 
+_WRITES = array_ops.TensorArrayWriteV3, array_ops.TensorArrayScatterV3, array_ops.TensorArraySplitV3
+
 
 @dataclass
 class _Elements:
@@ -87,7 +89,7 @@ class TensorArray:
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
         block = self.flow.graph.scopes.block
-        if self._stacked is not None and block and block.loop:
+        if self._stacked is not None and block and block.loop and _is_written_once(self.handle):
             # Unlike the array's own op, this leaves the loop in native code.
             value = gathering.gather(self._stacked, index, name=name)
         else:
@@ -121,12 +123,7 @@ class TensorArray:
             value = self._value(value, 1)
             length = shaping.shape(value)[0]
             filled = self.scatter(filling.range(0, length), value, name)
-            if isinstance(self.flow.op, array_ops.TensorArrayV3) and value.static_rank:
-                size = self.flow.op.inputs[0]
-                spare = arithmetic.maximum(size - length, 0) if self.dynamic_size else size - length
-                filled._stacked = padding.pad(
-                    value, [[0, spare], *[[0, 0]] * (value.static_rank - 1)]
-                )
+            filled._stacked = _padded_to_size(self.flow.op, value, length)
             return filled
 
     def concat(self, name: str | None = None) -> Tensor:
@@ -152,3 +149,20 @@ class TensorArray:
         """Silences TensorFlow's warning about an unused result, which Tensorlet does not give."""
 
     pack, unpack = stack, unstack
+
+
+def _padded_to_size(array: Operation, value: Tensor, length: Tensor) -> Tensor | None:
+    """What a new array holds after `unstack`. None where the array's own ops must find out."""
+    if not isinstance(array, array_ops.TensorArrayV3) or not value.static_rank:
+        return None
+    spare = array.inputs[0] - length
+    if array.attrs["dynamic_size"]:
+        spare = arithmetic.maximum(spare, 0)
+    if (sizes.static_int(spare) or 0) < 0:
+        return None
+    return padding.pad(value, [[0, spare], *[[0, 0]] * (value.static_rank - 1)])
+
+
+def _is_written_once(handle: Tensor) -> bool:
+    """A control dependency can show a read the writes that its flow has not passed through."""
+    return sum(isinstance(op, _WRITES) for op in handle.consumers()) == 1
