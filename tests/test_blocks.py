@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from tensorlet import tf
+from tensorlet.backends import accelerator
+from tensorlet.backends.offloading import OffloadMeter
 from tensorlet.runtime.rowwise import Rowwise
 
 NAMES = ["setosa", "versicolor", "virginica"]
@@ -92,3 +94,13 @@ def test_a_map_with_effects_runs_for_each_element_in_turn(blocks):
     dataset = tf.data.Dataset.range(6).map(noted).skip(2).batch(4)
     assert tf.Session().run(dataset.make_one_shot_iterator().get_next()).tolist() == [2, 3, 4, 5]
     assert (seen, blocks) == ([0, 1, 2, 3, 4, 5], [])
+
+
+def test_blocks_stay_off_the_gpu(monkeypatch):
+    monkeypatch.delenv("TENSORLET_BACKEND", raising=False)
+    monkeypatch.setattr(accelerator, "is_likely", lambda: True)
+    monkeypatch.setattr(accelerator, "gpus", lambda: pytest.fail("A GPU was asked for."))
+    monkeypatch.setattr(OffloadMeter, "has_paid_off", lambda *_: True)
+    dataset = tf.data.Dataset.range(3).map(lambda i: 2 * i).batch(3)
+    session = tf.Session(config=tf.ConfigProto(device_count={"GPU": 0}))
+    assert session.run(dataset.make_one_shot_iterator().get_next()).tolist() == [0, 2, 4]

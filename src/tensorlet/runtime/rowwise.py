@@ -12,6 +12,7 @@ from tensorlet.graph.tensor import Tensor
 from tensorlet.ops import sources
 from tensorlet.ops.control.loops import run_steps
 
+from .config import ConfigProto
 from .pruning import ancestors
 from .session import Session
 
@@ -75,7 +76,9 @@ class Rowwise:
 
             if rest:
                 stacks |= zip(rest, run_steps(step, [], [*stacks.values()]).stacked, strict=True)
-        return Session(graph=graph), inputs, [stacks[x] for x in self._outputs]
+        # The program's own session may have hidden the GPU, and input belongs on the CPU anyway.
+        session = Session(graph=graph, config=ConfigProto(device_count={"GPU": 0}))
+        return session, inputs, [stacks[x] for x in self._outputs]
 
 
 def _takes_stacks(op: Operation, varying: list[Tensor]) -> bool:
