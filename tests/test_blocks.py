@@ -7,6 +7,7 @@ from tensorlet import tf
 from tensorlet.backends import accelerator
 from tensorlet.backends.offloading import OffloadMeter
 from tensorlet.runtime.rowwise import Rowwise
+from tensorlet.tf.train.reading_ahead import filler
 
 NAMES = ["setosa", "versicolor", "virginica"]
 
@@ -104,3 +105,19 @@ def test_blocks_stay_off_the_gpu(monkeypatch):
     dataset = tf.data.Dataset.range(3).map(lambda i: 2 * i).batch(3)
     session = tf.Session(config=tf.ConfigProto(device_count={"GPU": 0}))
     assert session.run(dataset.make_one_shot_iterator().get_next()).tolist() == [0, 2, 4]
+
+
+def test_the_lines_after_a_bad_one_are_left_for_other_threads(tmp_path):
+    path = written(tmp_path, 100, bad=40)
+    _, line = tf.TextLineReader().read(tf.train.string_input_producer([path], 1))
+    queue = tf.FIFOQueue(200, tf.float32, [[2]])
+    enqueue = queue.enqueue(parsed(line)[0])
+    with tf.Session() as session:
+        session.run(tf.local_variables_initializer())
+        tf.train.start_queue_runners(session)
+        fill = filler(session, enqueue)
+        with pytest.raises(tf.errors.InvalidArgumentError, match="oops"):
+            fill()
+        fill()
+        numbers = session.run(queue.dequeue_many(99))[:, 0]
+    assert numbers.tolist() == [*range(40), *range(41, 100)]

@@ -55,12 +55,12 @@ def operand_lines(tensors: Sequence[Any], sizes: Sequence[Any] = ()) -> list[str
         kind = f"{x.dtype.base_dtype.name} {shapes.describe(shape)}"
         firsts.setdefault(kind if len(tensors) > _MOST_OPERANDS else position, (position, kind))
     return [
-        f"  operand {position + 1} is {kind}, from {described(_source(tensors[position].op))}"
+        f"  operand {position + 1} is {kind}, from {described(source(tensors[position].op))}"
         for position, kind in list(firsts.values())[:_MOST_OPERANDS]
     ]
 
 
-def _source(op: Any) -> Any:
+def source(op: Any) -> Any:
     """Looks past the ops that a builder adds, on the same line, to pass a value on."""
     line = op.defined_at
     while op.defined_at == line and op.type in _PASSING and "/" in op.name:

@@ -86,6 +86,11 @@ class Buffer:
                 self._advance()
         return request.elements
 
+    def put_back(self, elements: list[Element]) -> None:
+        with self._lock:
+            self._give_back(_Request(self._take_some, elements))
+            self._advance()
+
     def close_after_puts(self) -> None:
         self._submit(self._puts, _Request(self._mark_closed, []))
 

@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, BinaryIO, ClassVar, NamedTuple
 
 import numpy as np
@@ -92,6 +92,12 @@ class Cursor:
             found = list(islice(self._records or (), most))
             self.records_produced += len(found)
             return found
+
+    def put_back(self, records: list[Record]) -> None:
+        if records:
+            with self._lock:
+                self._records = chain(records, self._records or ())
+                self.records_produced -= len(records)
 
     def reset(self) -> None:
         with self._lock:

@@ -41,6 +41,8 @@ def about_broadcast(op: Operation, inputs: Sequence[Any]) -> None:
     # A vector of fixed length is as long as the batch only by chance.
     lengths = [x.static_shape[0] for x in (vector, column) if x.static_shape]
     is_deliberate = column.op.type in _MAKES_A_COLUMN or isinstance(origin(vector).op, VariableOp)
+    # Our own builders know what they are doing.
+    is_deliberate |= all(places.source(x.op).defined_at == op.defined_at for x in op.inputs)
     if len(set(lengths)) < 2 and not is_deliberate:
         n = first[0]
         message = (

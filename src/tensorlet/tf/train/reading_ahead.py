@@ -69,7 +69,12 @@ class _Filler:
             stacks = self._rowwise([np.array(column, x.dtype.numpy) for column, x in columns])
             enqueue.check([x.shape[1:] for x in stacks])
         except (errors.OpError, ValueError):
-            for element in elements:
-                session.run(enqueue, dict(zip(outputs, element, strict=True)))
+            rest = iter(elements)
+            try:
+                for element in rest:
+                    session.run(enqueue, dict(zip(outputs, element, strict=True)))
+            finally:
+                # What follows a bad element is left for the runner's other threads.
+                source.put_back(list(rest))
         else:
             queue.put(list(zip(*stacks, strict=True)))
