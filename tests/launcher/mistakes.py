@@ -174,6 +174,11 @@ NANS = {
         "InvalidArgumentError",
         ["(Sqrt), made at {step}"],
     ),
+    "before_a_loop": Mistake(
+        "roots = tf.sqrt(-x)  # roots\nsess.run(tf.foldl(tf.add, roots * 2), {x: X})",
+        "InvalidArgumentError",
+        ["(Sqrt), made at {roots}"],
+    ),
     "fed": Mistake(
         "sess.run(logits, {x: X * np.nan})", "InvalidArgumentError", ["Found NaN in 'x'", "{x}"]
     ),

@@ -46,12 +46,10 @@ class _Filler:
     def __init__(
         self, session: Session, enqueue: queue_ops.Enqueue, source: Operation, rowwise: Rowwise
     ) -> None:
-        self._session, self._enqueue, self._source, self._rowwise = (
-            session,
-            enqueue,
-            source,
-            rowwise,
-        )
+        self._session = session
+        self._enqueue = enqueue
+        self._source = source
+        self._rowwise = rowwise
         sizes = [*enqueue.element_shapes, *(x.static_shape for x in source.outputs)]
         numbers = sum(shapes.count(shape) or 1 for shape in sizes)
         self._count = min(_MOST_ELEMENTS, _MOST_NUMBERS // numbers)
