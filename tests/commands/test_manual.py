@@ -46,8 +46,8 @@ def test_the_example_in_each_help_works(reader, command, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     status, _, overview = command.attempt("")
     assert status == 2
-    names = set(re.findall(r"^    (\w+)  ", overview, re.M)) - {"run"}
-    assert len(names) == 10
+    names = set(re.findall(r"^    (\w+)  ", overview, re.M))
+    assert len(names) == 11
     # The others read the model that `train` saves.
     for name in sorted(names, key=lambda name: (name != "train", name)):
         reader.enter(command(f"{name} --help").partition("\nexample: ")[2].strip())

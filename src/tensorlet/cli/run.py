@@ -9,7 +9,9 @@ def add_to(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "run",
         help="run a TensorFlow 1 program as it is",
-        description="Run a program as python would, with Tensorlet in TensorFlow's place.",
+        description="Run a Python file, a notebook or a module as python would, "
+        "with Tensorlet in TensorFlow's place.",
+        epilog="example: tensorlet run --seed 1 examples/softmax_regression.py --epochs 2",
         usage="%(prog)s [--seed N] [--python2] [--check-numerics] (PROGRAM | -m MODULE) [ARG ...]",
         allow_abbrev=False,
     )
