@@ -14,7 +14,7 @@ def test_class_scores_equal_scikit_learns(classes):
     chances = counts / counts.sum(axis=1, keepdims=True)
     guesses = chances.argmax(axis=1)
     got = scores.of_classes(truth, chances, tuple(classes), commonest=1, loss=0)
-    precision, recall, _, _ = metrics.precision_recall_fscore_support(truth, guesses)
+    precision, recall, _, _ = metrics.precision_recall_fscore_support(truth, guesses, average=None)
     np.testing.assert_array_equal(got.confusion, metrics.confusion_matrix(truth, guesses))
     np.testing.assert_allclose([got.precision, got.recall], [precision, recall])
     assert got.accuracy == metrics.accuracy_score(truth, guesses)

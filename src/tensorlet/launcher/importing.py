@@ -107,5 +107,6 @@ class UserLoader(SourceFileLoader):
         looks_old = isinstance(error, TabError) or error.msg.startswith("Missing parentheses")
         got_further = (as_python2.lineno or 0) > (error.lineno or 0)
         if got_further and (looks_old or self._finder.python2):
-            error.add_note(f"It is not valid Python 2 either: {as_python2}")
+            # Early releases of Python 3.11 do not print the notes of a SyntaxError.
+            error.msg += f"\nIt is not valid Python 2 either: {as_python2}"
         return error

@@ -4,6 +4,7 @@ import os
 import shutil
 import urllib.request
 from http.client import HTTPException
+from urllib.error import HTTPError
 
 from tensorlet.formats import atomic
 
@@ -22,6 +23,8 @@ def download(url: str, path: str) -> None:
             if getattr(source, "length", None):
                 raise OSError(f"the last {source.length} bytes did not arrive")
     except (OSError, HTTPException) as error:
+        if isinstance(error, HTTPError):
+            error.close()  # It holds the connection.
         raise OSError(
             f"Cannot download {url} ({error}). Put that file at {path} yourself."
         ) from None

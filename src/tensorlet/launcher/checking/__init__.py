@@ -95,6 +95,9 @@ def _check_code(file: Path, own_modules: set[str], report: Report) -> None:
         return
     reader = Reader(own_modules)
     for cell, text in parts:
+        if "\0" in text:  # Before Python 3.11.4, parsing these raises no SyntaxError.
+            unreadable("Holds null bytes", cell)
+            continue
         try:
             with warnings.catch_warnings(action="ignore"):
                 lacks = reader.read(ast.parse(cells.edit(text, str(file))))
