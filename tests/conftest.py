@@ -62,6 +62,7 @@ def xla(monkeypatch):
     from tensorlet.backends import xla
 
     monkeypatch.setitem(xla.COMPILER_OPTIONS, "xla_backend_optimization_level", 0)
-    monkeypatch.setitem(xla.COMPILER_OPTIONS, "xla_cpu_use_fusion_emitters", False)
+    if xla.jax.__version_info__ < (0, 11):  # JAX 0.12 has no such option.
+        monkeypatch.setitem(xla.COMPILER_OPTIONS, "xla_cpu_use_fusion_emitters", False)
     monkeypatch.setitem(xla.COMPILER_OPTIONS, "xla_cpu_parallel_codegen_split_count", 1)
     return xla
