@@ -1,11 +1,13 @@
 """Waiting for other threads, and noticing when none of them can ever come."""
 
+import _thread
 import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from tensorlet.backends import locks
 from tensorlet.graph import errors
 
 # A waiter wakes at once when it is served. This only paces its looks for a deadlock, and lets
@@ -30,15 +32,59 @@ _limits = _Limits()
 
 
 @contextmanager
-def limited_to(milliseconds: int) -> Iterator[None]:
-    """Waits in this block end once so much time has passed. Zero means no limit."""
+def limited_to(milliseconds: int, is_default: bool = False) -> Iterator[None]:
+    """Waits and loops in this block end once so much time has passed. Zero means no limit.
+
+    A default gives way to a limit that is already in force. Runners have none: they are meant to
+    wait for as long as their queues are full.
+    """
     outer = _limits.deadline
-    if milliseconds > 0:
+    is_exempt = isinstance(threading.current_thread(), RunnerThread)
+    if milliseconds > 0 and not is_exempt and not (is_default and outer < math.inf):
         _limits.deadline = min(outer, time.monotonic() + milliseconds / 1000)
     try:
         yield
     finally:
         _limits.deadline = outer
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Preparing a plan does not count towards a limit, as it does not in TensorFlow."""
+    start = time.monotonic()
+    try:
+        yield
+    finally:
+        _limits.deadline += time.monotonic() - start
+
+
+def check_deadline() -> None:
+    if time.monotonic() > _limits.deadline:
+        raise errors.DeadlineExceededError(None, None, "Timed out waiting for notification")
+
+
+def _seconds_to_next_look() -> float:
+    return max(min(_limits.deadline - time.monotonic(), _SECONDS_BETWEEN_LOOKS), 0)
+
+
+class Lock(_thread.RLock):  # type: ignore[misc]
+    """A lock that may be held for long. Waiting for it in `with` ends at the deadline."""
+
+    def __init__(self, rank: str = locks.WAITING) -> None:
+        locks.register(self, rank)
+
+    def __enter__(self) -> None:  # type: ignore[override]
+        outcome: list[bool] = []
+        try:
+            # Assigned from C, so that Ctrl-C cannot come between taking the lock and noting it.
+            outcome[:] = map(self.acquire, [False])
+            while not outcome[0]:
+                check_deadline()
+                outcome[:] = map(self.acquire, [True], [_seconds_to_next_look()])
+        except BaseException:
+            if any(outcome):
+                self.release()
+            raise
 
 
 def wait(served: threading.Event) -> bool:
@@ -47,12 +93,9 @@ def wait(served: threading.Event) -> bool:
     if isinstance(thread, RunnerThread):
         thread.is_served = served.is_set
         return served.wait()
-    if _limits.deadline < math.inf:
-        if not served.wait(_limits.deadline - time.monotonic()):
-            raise errors.DeadlineExceededError(None, None, "Timed out waiting for notification")
-        return True
-    while not served.wait(_SECONDS_BETWEEN_LOOKS):
-        if _others_are_stuck():
+    while not served.wait(_seconds_to_next_look()):
+        check_deadline()
+        if _limits.deadline == math.inf and _others_are_stuck():
             return served.is_set()
     return True
 
