@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -14,7 +14,14 @@ from tensorlet.ir.primitives import compute, flushed
 
 
 class Interpreter:
-    def __init__(self, program: Program, states: Sequence[np.ndarray]) -> None:
+    def __init__(
+        self,
+        program: Program,
+        states: Sequence[np.ndarray],
+        look: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Loops call `look` at each trip, and it raises if they should end."""
+        self._look = look
         self._program = program
         self._states = dict(zip(program.states, states, strict=True))
         self._last_uses = _last_uses(program)
@@ -40,7 +47,7 @@ class Interpreter:
                 values[instruction] = _compute(instruction, operands, arguments)
             else:
                 try:
-                    _control(instruction, values, arguments)
+                    _control(instruction, values, arguments, self._look)
                 except CheckFailed:
                     self._commit(writes)
                     raise
@@ -57,23 +64,30 @@ class Interpreter:
 
 
 def _control(
-    instruction: Instruction, values: dict[Instruction, np.ndarray], arguments: Sequence[np.ndarray]
+    instruction: Instruction,
+    values: dict[Instruction, np.ndarray],
+    arguments: Sequence[np.ndarray],
+    look: Callable[[], None],
 ) -> None:
     if instruction.primitive == "loop":
-        _repeat(instruction.attrs["loop"], values, arguments)
+        _repeat(instruction.attrs["loop"], values, arguments, look)
     elif not values[instruction.operands[0]]:
         raise CheckFailed(instruction, [int(values[x]) for x in instruction.operands[1:]])
 
 
 def _repeat(
-    loop: Loop, values: dict[Instruction, np.ndarray], arguments: Sequence[np.ndarray]
+    loop: Loop,
+    values: dict[Instruction, np.ndarray],
+    arguments: Sequence[np.ndarray],
+    look: Callable[[], None],
 ) -> None:
     values.update({x.last: values[x.initial].copy() for x in loop.carried})
     values.update({x: np.empty(_resolve(x.shape, arguments), x.dtype) for _, x in loop.emitted})
-    body = Interpreter(loop.body, [values[x.last] for x in loop.carried])
+    body = Interpreter(loop.body, [values[x.last] for x in loop.carried], look)
     outside = [values[x] for x in loop.outside]
     trips = range(sys.maxsize if loop.trips is None else _resolve(loop.trips, arguments))
     for index in reversed(trips) if loop.reverse else trips:
+        look()
         rows = [values[row.stack][index, ...] for row in loop.rows]
         try:
             results = body._run([np.array(index, np.int64), *rows, *outside], arguments)
