@@ -78,6 +78,8 @@ def state(array: np.ndarray) -> Value:
 def constant(value: Any, dtype: DTypeLike | None = None) -> Value:
     """A number, an array that nobody will change, or a run-time size."""
     if isinstance(value, Dim):
+        if dtype == np.int32 and value > np.iinfo(np.int32).max:
+            raise InvalidOperands(f"The size {value.example} is too large for int32")
         return cast(emit("size", (), INT64, (), size=value), INT64 if dtype is None else dtype)
     array = np.asarray(value, dtype)
     return emit("constant", (), array.dtype, array.shape, array=array)
