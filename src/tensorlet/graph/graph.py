@@ -10,6 +10,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
+from tensorlet.backends import locks
+
 if TYPE_CHECKING:
     from .operation import Operation
     from .tensor import Tensor
@@ -76,7 +78,7 @@ class Graph:
         self._operations: dict[str, Operation] = {}
         self._name_uses: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
-        self._lock = threading.Lock()
+        self._lock = locks.brief()
 
     def add(self, op: Operation) -> int:
         """Takes in a finished op, and returns its number."""

@@ -6,13 +6,13 @@ Python's integers, NumPy's uint64 arrays and the IR's uint64 values.
 
 import math
 import os
-import threading
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tensorlet import ir
+from tensorlet.backends import locks
 
 _WORD = 2**32 - 1
 _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
@@ -90,7 +90,7 @@ class Generator:
     def __init__(self, seed: int, seed2: int) -> None:
         self.seeds = session_seeds(seed, seed2)
         self._position = 0
-        self._lock = threading.Lock()
+        self._lock = locks.brief()
 
     def reserve(self, blocks: int) -> int:
         """The position of the first of this many blocks, which nobody else will get."""

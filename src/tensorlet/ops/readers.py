@@ -4,7 +4,6 @@ A new format is a `ReaderOp` with a `records` method, and a `ReaderBase` that bu
 """
 
 import os
-import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,7 +19,7 @@ from tensorlet.graph.operation import HandleOp, HostOp, Operation, Resources
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
-from . import files, parsing, queue_ops
+from . import files, parsing, queue_ops, waiting
 from .buffers import Buffer
 
 __all__ = [
@@ -67,7 +66,7 @@ class Cursor:
     def __init__(self, op: ReaderOp, recent_files: deque[tuple[ReaderOp, bytes]]) -> None:
         self._op = op
         self._recent_files = recent_files
-        self._lock = threading.Lock()
+        self._lock = waiting.Lock()
         self._records: Iterator[Record] | None = None
         self.records_produced = self.files_completed = 0
 

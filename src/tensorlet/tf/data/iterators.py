@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from tensorlet import tf
 from tensorlet.graph import errors, nest
 from tensorlet.graph.operation import Operation, Resources
 from tensorlet.graph.tensor import Tensor
+from tensorlet.ops import waiting
 from tensorlet.ops.control import composites
 from tensorlet.ops.python_calls import session_call
 from tensorlet.runtime.pruning import ancestors
@@ -59,7 +59,7 @@ class _Position:
     def __init__(self, one_shot: Dataset | None) -> None:
         self._one_shot = one_shot
         self._elements: Any = None
-        self._lock = threading.RLock()
+        self._lock = waiting.Lock()
 
     def restart(self, resources: Resources, dataset: Dataset, values: Sequence[Any]) -> None:
         arrays = {
