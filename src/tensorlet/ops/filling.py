@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tensorlet import ir
+from tensorlet.backends import memory
 from tensorlet.graph import constants, dtypes, shapes
 from tensorlet.graph.convert import convert_to_tensor, holds_tensor
 from tensorlet.graph.dtypes import INDICES, DType, as_dtype, float32, float64, int32, int64
@@ -154,7 +155,9 @@ class Range(LoweredOp):
             return ir.iota(length, start.dtype) * delta + start
         first, last, step = (ir.known_array(x).reshape(())[()] for x in bounds)
         # TensorFlow adds the step again and again, and the roundings build up.
-        terms = np.full(int(_range_length(first, last, step)), step)
+        count = int(_range_length(first, last, step))
+        memory.require(2 * count * step.itemsize)
+        terms = np.full(count, step)
         terms[:1] = first
         return ir.constant(np.add.accumulate(terms))
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorlet import ir
+from tensorlet.backends import memory
 from tensorlet.graph import constants, dtypes, shapes
 from tensorlet.graph.attributes import SEEDS
 from tensorlet.graph.convert import convert_to_tensor
@@ -178,6 +179,7 @@ class TruncatedNormal(_Sampler, HostOp):
         if (shape < 0).any():
             raise ValueError(f"Dimensions must be >= 0, but the shape is {shape.tolist()}")
         count, dtype = math.prod(shape.tolist()), self.outputs[0].dtype.numpy
+        memory.require(count * dtype.itemsize)
         width = philox.numbers_per_block(dtype)
         generator = generator_of(self, resources)
         start = generator.reserve(count * BLOCKS_PER_NUMBER)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorlet import ir
+from tensorlet.backends import memory
 from tensorlet.graph import errors, shapes
 from tensorlet.graph.convert import make_array, register_conversion
 from tensorlet.graph.dtypes import INDICES, DType, as_dtype, int32
@@ -68,6 +69,7 @@ def _filled(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         raise ValueError(
             f"Too many elements provided. Needed at most {count}, but received {len(values)}"
         )
+    memory.require(count * values.itemsize)
     if len(values) == 0:
         return np.full(shape, b"" if values.dtype.kind == "O" else 0, values.dtype)
     return np.pad(values, (0, count - len(values)), "edge").reshape(shape)
