@@ -74,7 +74,7 @@ class Session:
             arrays = list(map(requests.fed_array, plan.feeds, values))
             if not self._timeout:
                 return arrange(plan.run(arrays))
-            with waiting.limited_to(self._timeout):
+            with waiting.limited_to(self._timeout, is_default=True):
                 return arrange(plan.run(arrays))
         except ir.CheckFailed as failure:
             op: Any = failure.origin
@@ -86,6 +86,7 @@ class Session:
     def _run_with(self, options: Any, metadata: Any, fetches: Any, feed_dict: Any) -> Any:
         """Ops are fused, so a trace has one entry for the whole run."""
         start = time.time_ns() // 1000
+        self._request(fetches, feed_dict)  # planning does not count towards the limit
         with waiting.limited_to(options.timeout_in_ms):
             results = self.run(fetches, feed_dict)
         if metadata is not None and options.trace_level:
@@ -124,7 +125,7 @@ class Session:
         if plan is None:
             plan = Run(fetched.elements, feeds, self._store, self._backend)
             self._plans[fetched.elements, feeds] = plan
-        is_direct = keys == list(feed_dict)
+        is_direct = keys == list(feed_dict) and not self._timeout
         request = _Request(plan, fetched.arrange, plan.only_segment if is_direct else None)
         if key is not None:
             self._requests[key] = request
