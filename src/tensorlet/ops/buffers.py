@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from tensorlet.backends import locks
 from tensorlet.graph import errors
 
 from . import waiting
@@ -52,7 +53,7 @@ class Buffer:
         self._puts: deque[_Request] = deque()
         self._takes: deque[_Request] = deque()
         self._is_abandoned = False
-        self._lock = threading.Lock()
+        self._lock = locks.brief()
 
     @property
     def size(self) -> int:

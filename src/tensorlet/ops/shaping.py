@@ -58,19 +58,24 @@ class _Measure(LoweredOp):
         with name_scope(name, cls.__name__, [input]) as scope:
             x = convert_to_tensor(input)
             value = cls.measure(x.static_shape)
-            if value is None or np.any(np.equal(value, constants.UNKNOWN)):
+            if not _fits(value, dtype) or np.any(np.equal(value, constants.UNKNOWN)):
                 return cls.apply(x, name=scope, **attrs)
             return sources.constant(value, dtype, name=scope)
 
     def static_value(self) -> np.ndarray | None:
-        value = self.measure(self.inputs[0].static_shape)
-        return None if value is None else np.array(value, self.outputs[0].dtype.numpy)
+        value, dtype = self.measure(self.inputs[0].static_shape), self.outputs[0].dtype
+        return np.array(value, dtype.numpy) if _fits(value, dtype) else None
 
     def infer(self) -> StaticShape:
         return ()
 
     def gradient(self, grad: Tensor) -> None:
         return None
+
+
+def _fits(sizes: int | list[int] | None, dtype: DType) -> bool:
+    """Sizes that do not are left for the run to refuse."""
+    return sizes is not None and bool(np.all(np.less_equal(sizes, np.iinfo(dtype.numpy).max)))
 
 
 class Shape(_Measure):

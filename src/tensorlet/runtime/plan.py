@@ -1,12 +1,15 @@
 """A plan: the steps that compute some values from others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
+from tensorlet.backends import memory
+from tensorlet.graph import shapes
 from tensorlet.graph.operation import HandleOp
 from tensorlet.graph.streaming import BorrowingOp
+from tensorlet.graph.tensor import Tensor
 
 from . import stages
 from .host import BorrowingStep, HostStep, LoadingStep, skip_copies
@@ -53,6 +56,7 @@ class Plan:
         values = self._constants | dict(zip(self._given, given, strict=True))
         for step in self._steps:
             step.run(values)
+            self._context.store.check_running()
         return [values[key] for key in self._results]
 
     def _is_one_program(self, groups: list[list[Node]]) -> bool:
@@ -95,8 +99,30 @@ class Plan:
                 step, arguments = HostStep(first, fed, store), first.reads
             wanted.update(arguments, (key for key, _ in first.conditions if kind == stages.HOST))
             self._steps.append(step)
+            if isinstance(step, HostStep) and (size := _known_bytes(made)) > memory.LARGE:
+                self._steps.append(_MemoryCheck(first, size))
         initial = [key for key in wanted - fed if isinstance(key, Version) and key.writes == 0]
         if initial:
             initial.sort(key=lambda key: key.variable.number)
             self._steps.append(Segment([], [], initial, self._context))
         self._steps.reverse()
+
+
+class _MemoryCheck:
+    """Comes before a host op whose results are large."""
+
+    def __init__(self, node: Node, size: int) -> None:
+        self._conditions = node.conditions
+        self._size = size
+
+    def __str__(self) -> str:
+        return f"check for {self._size} bytes"
+
+    def run(self, values: dict[Key, np.ndarray]) -> None:
+        if all(values[key] == side for key, side in self._conditions):
+            memory.require(self._size)
+
+
+def _known_bytes(keys: Iterable[Key]) -> int:
+    tensors = [key for key in keys if isinstance(key, Tensor)]
+    return sum((shapes.count(x.static_shape) or 0) * x.dtype.numpy.itemsize for x in tensors)

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tensorlet import ir
-from tensorlet.backends import choice, settings
+from tensorlet.backends import choice, locks, memory, settings
+from tensorlet.backends.footprint import Footprint
 from tensorlet.backends.interpreter import Interpreter
+from tensorlet.ops import waiting
 
 from .lowering import Lowered, Lowering, MustCut
 from .nodes import Key, Node, Version
@@ -49,8 +52,11 @@ class Variant:
         program = lowered.program
         self._lock = store.write_lock if program.writes else None
         self._placement = placement
-        self._threads = store.threads
-        self._interpreter = Interpreter(program, lowered.states)
+        self._store = store
+        self._interpreter = Interpreter(program, lowered.states, store.check_running)
+        self._footprint = Footprint(program)
+        # The system does not count new memory as used until it is written.
+        self._unwritten = sum(array.nbytes for array in lowered.replaced.values())
         # A program that gives a variable new memory runs only once, and must pay off in that run.
         is_single_use = lowered.replaced and backend == choice.EAGER
         self._meter = choice.WorkMeter(program, None if is_single_use else backend)
@@ -61,16 +67,29 @@ class Variant:
         return self._run_on_host(arrays)
 
     def _run_on_host(self, arrays: Sequence[np.ndarray]) -> list[Any]:
-        is_due = self.native is no_code and self._meter.has_paid_off(arrays)
-        if is_due and (native := choice.native_backend()):
-            program, states = self.lowered.program, self.lowered.states
-            lock = self._placement.native_lock if self._placement and self._lock else self._lock
-            self.native = native.bind(program, states, lock, self._threads)
+        memory.require(self._unwritten)
+        if self.native is no_code and self._meter.has_paid_off(arrays):
+            self._compile()
         results = self.native(*arrays)
         if results is NotImplemented:
+            memory.require(self._unwritten + self._footprint.of(arrays))
             with self._lock or nullcontext():
                 results = self._interpreter(*arrays)
         return results
+
+    def _compile(self) -> None:
+        program, states, store = self.lowered.program, self.lowered.states, self._store
+        lock = self._placement.native_lock if self._placement and self._lock else self._lock
+        require = partial(_require_beside, self._unwritten)
+        with waiting.off_the_clock(), locks.preparing:
+            if self.native is no_code and (native := choice.native_backend()):
+                self.native = native.bind(
+                    program, states, lock, store.threads, store.check_running, require
+                )
+
+
+def _require_beside(unwritten: int, size: int) -> None:
+    memory.require(unwritten + size)
 
 
 class Segment:
@@ -114,16 +133,31 @@ class Segment:
         arrays = [values[key] for key in self.arguments]
         results = self.native(*arrays)
         if results is NotImplemented:
-            variant = self._variant(arrays)
-            if variant is None:
-                for half in self._halves:
-                    half.run(values)
-                return
+            results = self._run_variant(arrays)
+        if results is None:
+            for half in self._halves:
+                half.run(values)
+        else:
+            values.update(zip(self.results, map(np.asarray, results), strict=False))
+
+    def _run_variant(self, arrays: Sequence[np.ndarray]) -> list[Any] | None:
+        """None once the segment has been cut in two."""
+        variants = self._variants
+        variant = self._variant(arrays)
+        if variant is None:
+            return None
+        if not variant.lowered.replaced:
+            results = variant.run(arrays)
+            self._prefer(variant)
+            return results
+        with self._store.write_lock:
+            if variants is not self._variants:
+                # Another thread has resized a variable meanwhile, and its update must count.
+                return self._run_variant(arrays)
             results = variant.run(arrays)
             for variable, array in variant.lowered.replaced.items():
                 self._store.adopt(variable, array)
-            self._prefer(variant)
-        values.update(zip(self.results, map(np.asarray, results), strict=False))
+            return results
 
     def other_native(self, *arguments: Any) -> Any:
         """Tries the native code of every variant on arguments that are not yet arrays."""
@@ -136,22 +170,30 @@ class Segment:
         return NotImplemented
 
     def _variant(self, arrays: Sequence[np.ndarray]) -> Variant | None:
-        """None once the segment has been cut in two."""
         if self._halves:
             return None
         variants = self._variants
         for variant in variants:
             if variant.lowered.program.accepts(arrays):
                 return variant
-        for variant in variants:
-            self._varying.update(_changed(variant.lowered, arrays))
+        with waiting.off_the_clock():
+            return self._new_variant(arrays, variants)
+
+    def _new_variant(self, arrays: Sequence[np.ndarray], variants: list[Variant]) -> Variant | None:
         arguments = dict(zip(self.arguments, arrays, strict=True))
-        try:
-            lowering = Lowering(self._store, self, self._varying)
-            lowered = lowering.lower(self.nodes, arguments, self.results, self._context.fed)
-        except MustCut as cut:
-            self._halves = self._cut(cut.position)
-            return None
+        with locks.preparing:
+            # Threads that start together all come here, and the first does the work.
+            for variant in variants:
+                if variant.lowered.program.accepts(arrays):
+                    return variant
+            for variant in variants:
+                self._varying.update(_changed(variant.lowered, arrays))
+            try:
+                lowering = Lowering(self._store, self, self._varying)
+                lowered = lowering.lower(self.nodes, arguments, self.results, self._context.fed)
+            except MustCut as cut:
+                self._halves = self._halves or self._cut(cut.position)
+                return None
         shapes = [array.shape for array in arrays]
         settings.debug(settings.PLANS, lambda: f"variant {len(variants) + 1} for shapes {shapes}")
         settings.debug(settings.IR, lambda: f"IR\n{lowered.program}")

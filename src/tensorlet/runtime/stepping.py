@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from tensorlet.backends import memory
 from tensorlet.graph import errors
 from tensorlet.graph.tensor import Tensor
 
@@ -102,6 +103,7 @@ class LoopStep:
         if not parts:
             sizes = (output.static_shape or (0,))[1:]
             return np.empty([0, *(size or 0 for size in sizes)], output.dtype.numpy)
+        memory.require(sum(part.nbytes for part in parts))
         if form == "joined":
             return np.concatenate(parts)
         shapes = list(dict.fromkeys(part.shape for part in parts))

@@ -22,7 +22,7 @@ import numpy as np
 
 from tensorlet.ir import CheckFailed, Program
 
-from .. import settings
+from .. import locks, memory, settings
 from . import layout, linker, machine, python_api, threads
 from .entry import Context, write_module
 
@@ -39,11 +39,17 @@ def check_machine() -> None:
 
 
 def bind(
-    program: Program, states: Sequence[np.ndarray], lock: Any, most_threads: int = 0
+    program: Program,
+    states: Sequence[np.ndarray],
+    lock: Any,
+    most_threads: int = 0,
+    look: Callable[[], None] = lambda: None,
+    require: Callable[[int], None] = memory.require,
 ) -> Callable[..., Any]:
     """The program as a function of its arguments, as `entry` describes it.
 
-    If the program writes, it holds `lock` meanwhile.
+    If the program writes, it holds `lock` meanwhile. Its loops call `look` now and then, and it
+    calls `require` before it takes many bytes. Either may raise.
     """
     checks = layout.checks(program)
 
@@ -52,16 +58,23 @@ def bind(
         check = checks[report[0]]
         raise CheckFailed(check, report[1 : len(check.operands)])
 
-    library = _compiled(program)
+    with locks.preparing:
+        library = _compiled(program)
     constants = [np.ascontiguousarray(x.attrs["array"]) for x in layout.constants(program)]
+    # A lock's own way of entering may know of reasons to give up.
+    wait = getattr(lock, "__enter__", None)
     context = Context(
         library,
         fail,
+        look,
+        require,
         lock and lock.acquire,
+        (False,) if wait else (),
+        wait,
         lock and lock.release,
         np.array(threads.count(most_threads), np.int64),
     )
-    return python_api.builtin(library["entry"], context.with_arrays([*states, *constants]))
+    return python_api.builtin(library.entry, context.with_arrays([*states, *constants]))
 
 
 def _compiled(program: Program) -> Any:

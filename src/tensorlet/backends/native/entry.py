@@ -12,6 +12,7 @@ import numpy as np
 
 from tensorlet.ir import Program, Size, Symbol, dims
 
+from ..memory import LARGE
 from .arithmetic import OPERATIONS
 from .assembler import BYTE, INT32, INT64, POINTER, Module, Reg
 from .layout import Layout, checks
@@ -36,12 +37,17 @@ class Context(NamedTuple):
 
     owner: object  # of the machine code
     fail: Any  # raises for the check whose number and details are at an address
+    look: Any  # raises if a loop should end
+    require: Any  # raises unless there are this many bytes
     acquire: Any
+    acquire_arguments: tuple[Any, ...]
+    wait: Any  # takes the lock if `acquire` has returned False
     release: Any
     threads: np.ndarray
     array_type: type = np.ndarray
     spare: np.ndarray = SPARE
     none: None = None
+    false: bool = False
     not_implemented: Any = NotImplemented
 
     def with_arrays(self, arrays: Sequence[np.ndarray]) -> tuple[Any, ...]:
@@ -76,13 +82,17 @@ class _EntryWriter:
         self._arrays = self._take_arrays(arguments)
         self._test_guards()
         self._pointers: dict[Buffer, Reg] = {}
-        results = self._allocate_results()
         team = self._allocate_scratch()
+        results = self._allocate_results()
         self._find_arrays()
-        with self._locked(), self._unblocking(), machine.flushing_denormals(code):
+        self._lock()
+        with self._unblocking(), machine.flushing_denormals(code):
             steps = StepWriter(module, code, checks(program), self._pointers, self._argument, team)
-            report, is_interrupted = steps.write(layout)
+            report, is_interrupted = steps.write(layout, lambda: self._call_python("look"))
+        with code.when(is_interrupted):
+            self._unlock_while_raising()
         code.jump_if(is_interrupted, self._fail)
+        self._unlock()
         with code.when(report != self._null):
             self._call_python("fail", report)
             code.jump(self._fail)
@@ -101,16 +111,17 @@ class _EntryWriter:
         self._code.call("Py_IncRef", None, value)
         return value
 
-    def _call_python(self, name: str, pointer: Reg | None = None) -> Reg:
-        """Returns whether the call raised."""
+    def _call_python(self, name: str, number: Reg | None = None) -> Reg:
+        """Returns whether the call raised. `number` is an address or a size."""
         code, function = self._code, self._object(name)
-        if pointer is None:
+        if number is None:
             result = code.call("PyObject_CallNoArgs", POINTER, function)
         else:
-            address = code.call("PyLong_FromVoidPtr", POINTER, pointer)
-            code.jump_if(address == self._null, self._fail)
-            result = code.call("PyObject_CallOneArg", POINTER, function, address)
-            code.call("Py_DecRef", None, address)
+            maker = "PyLong_FromVoidPtr" if number.dtype == POINTER else "PyLong_FromLongLong"
+            argument = code.call(maker, POINTER, number)
+            code.jump_if(argument == self._null, self._fail)
+            result = code.call("PyObject_CallOneArg", POINTER, function, argument)
+            code.call("Py_DecRef", None, argument)
         code.call("Py_DecRef", None, result)
         return result == self._null
 
@@ -134,11 +145,14 @@ class _EntryWriter:
         sizes: list[Size] = [self._work, *(guard.dim for guard in self._program.guards)]
         sizes += [size for inner in layout.with_inner() for size in inner.slots.sizes]
         sizes += [MOST_THREADS * size for region in layout.regions() for size in region.slots.sizes]
-        sizes += [dims.product(x.shape) for x in layout.results]
+        sizes.append(self._result_bytes())
         for limit in (2**bits for bits in range(60, -1, -4)):
             if sum(dims.bound(size, limit) for size in sizes) < 2**62:
                 return limit
         raise MemoryError("The tensors of this run are too large for any machine.")
+
+    def _result_bytes(self) -> Size:
+        return sum(dims.product(x.shape) * x.dtype.itemsize for x in self._layout.results)
 
     def _length(self, argument: int, axis: int) -> Reg:
         return array_field(self._arrays[argument], "shape").offset(axis, INT64).load(INT64)
@@ -207,7 +221,11 @@ class _EntryWriter:
             stretch = OPERATIONS["max"](stretch, code.constant(region.slots.offsets(self._read)[1]))
         most = array_field(self._object("threads"), "data").load(INT64)
         threads = (self._size(self._layout.tiled_work) > _SHARED_WORK).select(most, 1)
-        memory = self._scratch.take(threads * stretch + shared + ALIGNMENT)
+        size = threads * stretch + shared + ALIGNMENT
+        needed = size + self._size(self._result_bytes())
+        with code.when(needed > LARGE):
+            code.jump_if(self._call_python("require", needed - self._scratch.kept()), self._fail)
+        memory = self._scratch.take(size)
         with code.when(memory == self._null):
             code.call("PyErr_NoMemory", POINTER)
         code.jump_if(memory == self._null, self._fail)
@@ -229,13 +247,29 @@ class _EntryWriter:
             return array_field(tuple_item(self._context, self._bound[key]), "data")
         return self._pointers[key]
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        if self._program.writes:
-            self._code.jump_if(self._call_python("acquire"), self._fail)
-        yield
+    def _lock(self) -> None:
+        if not self._program.writes:
+            return
+        code, arguments = self._code, self._object("acquire_arguments")
+        outcome = code.call(
+            "PyObject_Call", POINTER, self._object("acquire"), arguments, self._null
+        )
+        code.jump_if(outcome == self._null, self._fail)
+        code.call("Py_DecRef", None, outcome)
+        with code.when(outcome == self._object("false")):
+            code.jump_if(self._call_python("wait"), self._fail)
+
+    def _unlock(self) -> None:
         if self._program.writes:
             self._call_python("release")
+
+    def _unlock_while_raising(self) -> None:
+        """A call that is made while an exception is set turns it into a SystemError."""
+        code = self._code
+        parts = [code.local(POINTER) for _ in range(3)]
+        code.call("PyErr_Fetch", None, *parts)
+        self._unlock()
+        code.call("PyErr_Restore", None, *(part.load(POINTER) for part in parts))
 
     @contextmanager
     def _unblocking(self) -> Iterator[None]:

@@ -1,25 +1,23 @@
-"""Turns LLVM's text into machine code in this process."""
+"""Turns LLVM's text into machine code in this process.
+
+LLVM's objects are not for two threads at once, so they are made and freed under `locks.preparing`.
+"""
 
 import itertools
-import os
 import sys
-import threading
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
 
-from .. import settings
+from .. import locks, settings
 from . import python_api, threads
 from .assembler import Module
 from .machine import Machine, host
 
-# LLVM's objects are not for two threads at once, and a child forked meanwhile would hang.
-_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
+# A linker keeps 10 KB for each library that it has ever loaded, until it is itself dropped.
+_LIBRARIES_PER_LINKER = 64
+_dropped: list[tuple[Any, Any]] = []
 _library_numbers = itertools.count()
 
 
@@ -34,7 +32,7 @@ def _target_machine(machine: Machine) -> Any:
 
 def object_code(text: str, machine: Machine) -> bytes:
     """Runs only LLVM's code generator. Our code comes vectorised, and its optimiser adds little."""
-    with _lock:
+    with locks.preparing:
         target = _target_machine(machine)
 
         def parsed() -> Any:
@@ -49,36 +47,56 @@ def object_code(text: str, machine: Machine) -> bytes:
         return target.emit_object(parsed())
 
 
-def link(text: str, machine: Machine) -> Any:
-    """The loaded code, in which `["entry"]` is an address. It is unloaded when it is dropped."""
-    with _lock:
-        jit, support = _support()
-        return _load(jit, text, machine, ["entry"], support.name)
+class Library:
+    """Loaded code, which is unloaded some time after this is dropped."""
+
+    def __init__(self, jit: Any, tracker: Any) -> None:
+        self.entry: int = tracker["entry"]
+        self._loaded = tracker, jit
+        self._when_dropped = _dropped.append
+
+    def __del__(self) -> None:
+        # The collector may run this in any thread, at any moment: even during a fork.
+        self._when_dropped(self._loaded)
 
 
-def _load(jit: Any, text: str, machine: Machine, exports: list[str], support: str | None) -> Any:
+def link(text: str, machine: Machine) -> Library:
+    with locks.preparing:
+        while _dropped:
+            tracker, jit = _dropped.pop()
+            tracker.close()
+        number = next(_library_numbers)
+        jit = _linker(number // _LIBRARIES_PER_LINKER)
+        return Library(jit, _load(jit, text, machine, f"library{number}", ["entry"], _support()[0]))
+
+
+def _load(
+    jit: Any, text: str, machine: Machine, name: str, exports: list[str], imports: dict[str, int]
+) -> Any:
     library = llvm.JITLibraryBuilder().add_object_img(object_code(text, machine))
     library.add_current_process()
-    for name in exports:
-        library.export_symbol(name)
-    if support:
-        library.add_jit_library(support)
-    else:
-        for name, address in python_api.addresses().items():
-            library.import_symbol(name, address)
-    return library.link(jit, f"library{next(_library_numbers)}")
+    for symbol in exports:
+        library.export_symbol(symbol)
+    for symbol, address in imports.items():
+        library.import_symbol(symbol, address)
+    return library.link(jit, name)
 
 
-@cache
-def _support() -> tuple[Any, Any]:
-    """The linker, and the library of what all programs call."""
+@lru_cache(maxsize=1)
+def _linker(generation: int) -> Any:
     _target_machine(host())
     # JITLink keeps code beside its constants. The older linker, which Windows still needs, can put
     # them out of each other's reach in a large process, and then aborts.
-    jit = llvm.create_lljit_compiler(suppress_errors=True, use_jit_link=sys.platform != "win32")
-    module = Module()
+    return llvm.create_lljit_compiler(suppress_errors=True, use_jit_link=sys.platform != "win32")
+
+
+@cache
+def _support() -> tuple[dict[str, int], Any]:
+    """The addresses of what all programs call, and what keeps that code loaded."""
+    module, imports = Module(), python_api.addresses()
     python_api.define_as_array(module)
     threads.define_pool(module, host())
-    support = _load(jit, module.text(), host(), ["as_array", "run_parts", "pool"], None)
-    threads.reset_after_fork(support["pool"])
-    return jit, support
+    jit, exports = _linker(0), ["as_array", "run_parts", "pool"]
+    tracker = _load(jit, module.text(), host(), "support", exports, imports)
+    threads.reset_after_fork(tracker["pool"])
+    return imports | {name: tracker[name] for name in exports}, (tracker, jit)

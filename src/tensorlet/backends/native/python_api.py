@@ -12,16 +12,20 @@ from .assembler import INT32, POINTER, Module, Reg
 _PYTHON_FUNCTIONS = (
     "PyErr_CheckSignals",
     "PyErr_Clear",
+    "PyErr_Fetch",
     "PyErr_NoMemory",
+    "PyErr_Restore",
     "PyEval_RestoreThread",
     "PyEval_SaveThread",
     "PyGILState_Ensure",
     "PyGILState_Release",
     "PyList_New",
     "PyList_SetItem",
+    "PyLong_FromLongLong",
     "PyLong_FromVoidPtr",
     "PyMem_RawFree",
     "PyMem_RawMalloc",
+    "PyObject_Call",
     "PyObject_CallNoArgs",
     "PyObject_CallOneArg",
     "PyThread_acquire_lock",
@@ -42,6 +46,8 @@ _HEADER_WORDS = object.__basicsize__ // _WORD
 _ARRAY_FIELDS = ("data", "rank", "shape", "strides", "base", "dtype", "flags")
 _CONTIGUOUS_AND_ALIGNED, _FORCE_CAST = 0x101, 0x10
 _METH_FASTCALL = 0x80
+# Those of C's `clock`.
+TICKS_PER_SECOND = 1000 if sys.platform == "win32" else 1_000_000
 
 
 def addresses() -> dict[str, int]:
@@ -54,10 +60,11 @@ def addresses() -> dict[str, int]:
     for name in _PYTHON_FUNCTIONS:
         found[name] = ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value
     if sys.platform == "win32":
-        give_way = ctypes.windll.kernel32.SwitchToThread
+        give_way, clock = ctypes.windll.kernel32.SwitchToThread, ctypes.cdll.ucrtbase.clock
     else:
-        give_way = ctypes.CDLL(None).sched_yield
+        give_way, clock = ctypes.CDLL(None).sched_yield, ctypes.CDLL(None).clock
     found["give_way"] = ctypes.cast(give_way, ctypes.c_void_p).value
+    found["clock"] = ctypes.cast(clock, ctypes.c_void_p).value
     return found
 
 
@@ -114,10 +121,8 @@ class _MethodDef(ctypes.Structure):
     )
 
 
-# A function object reads its definition even while it is collected, so none is ever freed.
-_definitions: dict[int, _MethodDef] = {}
 _new_function = ctypes.PYFUNCTYPE(
-    ctypes.py_object, ctypes.POINTER(_MethodDef), ctypes.py_object, ctypes.c_void_p
+    ctypes.py_object, ctypes.c_char_p, ctypes.py_object, ctypes.c_void_p
 )(("PyCFunction_NewEx", ctypes.pythonapi))
 
 
@@ -126,5 +131,8 @@ def builtin(address: int, context: tuple[Any, ...]) -> Callable[..., Any]:
 
     Calling it costs a small fraction of a call through ctypes.
     """
-    definition = _MethodDef(b"compiled_plan", address, _METH_FASTCALL, None)
-    return _new_function(_definitions.setdefault(address, definition), context, None)
+    # A function reads its definition until it lets go of its context. The collector may empty a
+    # ctypes object before that, but never a tuple or bytes.
+    name = b"compiled_plan"
+    definition = bytes(_MethodDef(name, address, _METH_FASTCALL, None))
+    return _new_function(definition, (*context, name, definition), None)

@@ -24,6 +24,10 @@ class Scratch:
         self._block, self._size = code.local(POINTER), code.local(INT64)
         self._block.store(self._null)
 
+    def kept(self) -> Reg:
+        """The bytes that `take` will use again, or free."""
+        return self._spare_size.load(INT64)
+
     def take(self, size: Reg) -> Reg:
         """Null if there is not that much memory."""
         code = self._code

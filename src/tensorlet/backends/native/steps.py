@@ -1,6 +1,6 @@
 """Writes the calls of a program's kernels, with the checks and loops between them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tensorlet.ir import Instruction, Size, product
 
@@ -9,10 +9,13 @@ from .kernels import Values, call_kernel
 from .layout import Layout, Repeat, Report, Tiled
 from .loops import Buffer
 from .parts import Team, call_region
+from .python_api import TICKS_PER_SECOND
 
-# A loop looks for Ctrl-C after this many multiply-adds: a few hundredths of a second at most.
-_WORK_BETWEEN_LOOKS = 20_000_000
+# A loop reads the clock after this many multiply-adds, and then looks for Ctrl-C and other reasons
+# to end if that is due. A look needs the GIL, which a busy thread keeps for 5 ms.
+_WORK_BETWEEN_READINGS = 5_000_000
 _WORK_PER_TRIP = 20
+_TICKS_BETWEEN_LOOKS = TICKS_PER_SECOND // 25
 
 
 class StepWriter:
@@ -33,13 +36,17 @@ class StepWriter:
         self._value = value
         self._team = team
         self._report, self._interrupted = code.local(POINTER), code.local(BOOL)
-        self._unwatched = code.local(INT64)
+        self._unwatched, self._last_look = code.local(INT64), code.local(INT32)
         self._done = code.label()
         self._exits: dict[Instruction | None, str] = {}
 
-    def write(self, layout: Layout) -> tuple[Reg, Reg]:
-        """Returns null or a failed check's report, its number first; and if a signal raised."""
-        code = self._code
+    def write(self, layout: Layout, look: Callable[[], Reg]) -> tuple[Reg, Reg]:
+        """Returns null or a failed check's report, its number first; and whether Python raised.
+
+        `look` writes a call of Python, and gives whether that raised.
+        """
+        code, self._look = self._code, look
+        self._last_look.store(code.constant(0, INT32))
         self._report.store(code.constant(None, POINTER))
         self._interrupted.store(code.constant(False, BOOL))
         self._unwatched.store(code.constant(0))
@@ -92,21 +99,33 @@ class StepWriter:
                 offset = index * self._value(product(row.shape))
                 self._pointers[row] = self._value(stack).offset(offset, row.dtype)
             self._steps(body)
-            self._look_for_signals(body.work + _WORK_PER_TRIP)
+            self._count(body.work + _WORK_PER_TRIP)
             return nothing
 
         code.loop(0, trips, 1, trip, [])
         code.jump(end)
         code.start(end)
 
-    def _look_for_signals(self, work: Size) -> None:
+    def _count(self, work: Size) -> None:
         code = self._code
         unwatched = self._unwatched.load(INT64) + self._value(work)
         self._unwatched.store(unwatched)
-        with code.when(unwatched > _WORK_BETWEEN_LOOKS):
+        with code.when(unwatched > _WORK_BETWEEN_READINGS):
             self._unwatched.store(code.constant(0))
-            state = code.call("PyGILState_Ensure", INT32)
-            has_raised = code.call("PyErr_CheckSignals", INT32) != 0
-            code.call("PyGILState_Release", None, state)
-            self._interrupted.store(has_raised)
-            code.jump_if(has_raised, self._done)
+            now, last = code.call("clock", INT32), self._last_look.load(INT32)
+            # A call's first reading only starts the count. The clock may wrap around, or fail.
+            last = (last == 0).select(now, last)
+            is_due = (now - last > _TICKS_BETWEEN_LOOKS) | (now - last < 0) | (now == -1)
+            self._last_look.store(is_due.select(now, last))
+            with code.when(is_due):
+                self._ask_python()
+
+    def _ask_python(self) -> None:
+        code = self._code
+        state = code.call("PyGILState_Ensure", INT32)
+        has_raised = code.call("PyErr_CheckSignals", INT32) != 0
+        self._interrupted.store(has_raised)
+        with code.when(has_raised ^ True):
+            self._interrupted.store(self._look())
+        code.call("PyGILState_Release", None, state)
+        code.jump_if(self._interrupted.load(BOOL), self._done)

@@ -1,16 +1,19 @@
 """`Coordinator`: stops a group of threads together, and reports the first error among them."""
 
+import math
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tensorlet.backends import locks
 from tensorlet.graph import errors
 
 __all__ = ["Coordinator"]
 
-# Python cannot wait for a thread and an event at once, so `join` takes turns.
+# Python cannot wait for a thread and an event at once, so `join` takes turns. Those also let
+# Ctrl-C through on systems where a wait is deaf to it.
 _SECONDS_PER_TURN = 0.1
 
 
@@ -23,7 +26,7 @@ class Coordinator:
         self._error: BaseException | None = None
         self._threads: set[threading.Thread] = set()
         self._stop = threading.Event()
-        self._lock = threading.Lock()
+        self._lock = locks.brief()
 
     def request_stop(self, ex: Any = None) -> None:
         """Takes an exception, or the result of `sys.exc_info()`. Only the first request counts."""
@@ -48,7 +51,10 @@ class Coordinator:
         return self._stop.is_set()
 
     def wait_for_stop(self, timeout: float | None = None) -> bool:
-        return self._stop.wait(timeout)
+        for seconds in _turns(time.monotonic() + (math.inf if timeout is None else timeout)):
+            if self._stop.wait(seconds):
+                break
+        return self.should_stop()
 
     @contextmanager
     def stop_on_exception(self) -> Iterator[None]:
@@ -74,8 +80,10 @@ class Coordinator:
                 thread.join(_SECONDS_PER_TURN)
         deadline = time.monotonic() + stop_grace_period_secs
         for thread in awaited:
-            if thread.is_alive():
-                thread.join(max(deadline - time.monotonic(), 0))
+            for seconds in _turns(deadline):
+                if not thread.is_alive():
+                    break
+                thread.join(seconds)
         with self._lock:
             self.joined = True
             self._threads.clear()
@@ -87,3 +95,8 @@ class Coordinator:
     def raise_requested_exception(self) -> None:
         if (error := self._error) is not None:
             raise error
+
+
+def _turns(deadline: float) -> Iterator[float]:
+    while (left := deadline - time.monotonic()) > 0:
+        yield min(left, _SECONDS_PER_TURN)

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from tensorlet.backends import locks
 from tensorlet.formats import messages
 from tensorlet.graph import errors
 from tensorlet.graph.graph import GraphKeys, get_default_graph, get_default_session
@@ -18,6 +19,7 @@ from tensorlet.graph.scopes import add_to_collection, with_scope
 from tensorlet.ops.queues import QueueBase
 from tensorlet.ops.waiting import RunnerThread
 from tensorlet.runtime.session import Session
+from tensorlet.runtime.store import Store
 
 from .coordinator import Coordinator
 from .reading_ahead import filler
@@ -25,6 +27,7 @@ from .reading_ahead import filler
 __all__ = ["QueueRunner", "add_queue_runner", "start_queue_runners"]
 
 _MOST_SECONDS_AT_EXIT = 2.0
+_SECONDS_BETWEEN_LOOKS = 0.1
 _exiting = threading.Event()
 
 
@@ -56,8 +59,8 @@ class QueueRunner:
         self.cancel_op = cancel_op or queue.close(cancel_pending_enqueues=True)
         self.queue_closed_exception_types = ends
         self.exceptions_raised: list[Exception] = []
-        self._unfinished: WeakKeyDictionary[Session, int] = WeakKeyDictionary()
-        self._lock = threading.Lock()
+        self._unfinished: WeakKeyDictionary[Store, int] = WeakKeyDictionary()
+        self._lock = locks.brief()
 
     @property
     def name(self) -> str:
@@ -85,10 +88,11 @@ class QueueRunner:
         start: bool = False,
     ) -> list[threading.Thread]:
         """The threads are daemons in any case, so that a program that forgets them can exit."""
+        sess = _stand_in(sess)
         with self._lock:
-            if self._unfinished.get(sess):
+            if self._unfinished.get(sess._store):
                 return []
-            self._unfinished[sess] = len(self.enqueue_ops)
+            self._unfinished[sess._store] = len(self.enqueue_ops)
             self.exceptions_raised = []
         threads: list[threading.Thread] = [
             RunnerThread(None, self._fill, f"{self.name} runner", (sess, op, coord), daemon=True)
@@ -121,13 +125,13 @@ class QueueRunner:
             must_close = True
         except Exception as error:
             # Being stopped, or losing the session, makes a run fail too.
-            if not sess._closed and not (coord and coord.should_stop()):
+            if not sess._store.is_closed and not (coord and coord.should_stop()):
                 self._report(sess, error, coord)
             # TensorFlow leaves the queue open, and its consumers waiting forever.
             must_close = coord is None
         with self._lock:
-            self._unfinished[sess] -= 1
-            is_last = self._unfinished[sess] == 0
+            self._unfinished[sess._store] -= 1
+            is_last = self._unfinished[sess._store] == 0
         if must_close and is_last:
             _close(sess, self.close_op)
 
@@ -145,8 +149,19 @@ class QueueRunner:
             self.exceptions_raised.append(error)
 
     def _cancel_on_stop(self, sess: Session, coord: Coordinator) -> None:
-        coord.wait_for_stop()
+        while not coord.wait_for_stop(_SECONDS_BETWEEN_LOOKS):
+            if sess._store.is_closed:
+                return
         _close(sess, self.cancel_op)
+
+
+def _stand_in(sess: Session) -> Session:
+    """Shares all of the session's state, but lets it be dropped, which closes it for both."""
+    if type(sess) is not Session:
+        return sess
+    stand_in = object.__new__(Session)
+    stand_in.__dict__ = vars(sess)
+    return stand_in
 
 
 def _imported(proto: messages.Message, scope: str | None) -> tuple[Any, ...]:

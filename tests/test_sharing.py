@@ -1,0 +1,126 @@
+"""One session in many threads, and in forked children."""
+
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tensorlet import tf
+from tensorlet.runtime import session as sessions
+
+THREADS = 8
+
+
+@pytest.fixture(params=["interpreter", "native", None])
+def session(request, monkeypatch):
+    """Without a back end, plans are compiled while the threads are using them."""
+    monkeypatch.delenv("TENSORLET_BACKEND", raising=False)
+    if request.param:
+        monkeypatch.setenv("TENSORLET_BACKEND", request.param)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    yield tf.Session()
+    sys.setswitchinterval(interval)
+
+
+def in_all_threads(work):
+    start = threading.Barrier(THREADS)
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(lambda number: (start.wait(), work(number)), range(THREADS)))
+
+
+def test_workers_with_their_own_copies_train_one_model(session):
+    shared, steps = tf.Variable(np.zeros(3, np.float32)), tf.Variable(0)
+    optimizer = tf.train.GradientDescentOptimizer(1.0)
+    workers = []
+    for _ in range(THREADS):
+        own, x = tf.Variable(np.zeros(3, np.float32)), tf.placeholder(tf.float32, [None, 3])
+        [gradient] = tf.gradients(-tf.reduce_sum(x * own), own)
+        push = optimizer.apply_gradients([(gradient, shared)], steps)
+        workers.append((x, own.assign(shared), push))
+    session.run(tf.global_variables_initializer())
+    lengths = [2 + i % 5 for i in range(200)]
+
+    def work(number):
+        x, pull, push = workers[number]
+        for length in lengths:
+            session.run(pull)
+            session.run(push, {x: np.ones((length, 3))})
+
+    in_all_threads(work)
+    assert session.run(steps) == THREADS * len(lengths)
+    assert session.run(shared).tolist() == [THREADS * sum(lengths)] * 3
+
+
+def test_threads_make_and_evict_plans_and_variants_at_once(session, monkeypatch):
+    monkeypatch.setattr(sessions, "_MOST_REQUESTS", 2)
+    x = tf.placeholder(tf.int32)
+    # The length of the range is computed from the data, which cuts the program in two.
+    count = tf.reduce_max(x)
+    fetches = [tf.reduce_sum(tf.range(count)), tf.reduce_sum(x), tf.size(x)]
+
+    def work(number):
+        for i in range(number, number + 15):
+            value = np.full([1 + i % 3] * (i % 2), 2 + i % 4)
+            expected = [sum(range(value.max())), value.sum(), value.size]
+            assert session.run(fetches[i // 5 % 3], {x: value}) == expected[i // 5 % 3]
+
+    in_all_threads(work)
+
+
+def test_no_thread_loses_what_it_appends_to_a_variable(session):
+    log = tf.Variable(tf.zeros([0], tf.int32), validate_shape=False)
+    item = tf.placeholder(tf.int32, [1])
+    append = tf.assign(log, tf.concat([log, item], 0), validate_shape=False).op
+    session.run(log.initializer)
+    in_all_threads(lambda number: [session.run(append, {item: [number]}) for _ in range(3)])
+    assert sorted(session.run(log)) == sorted([*range(THREADS)] * 3)
+
+
+FORKING = """
+import itertools, os, signal, threading, warnings
+import numpy as np
+from tensorlet import tf
+from tensorlet.backends import locks
+
+warnings.simplefilter("ignore", DeprecationWarning)
+locks._MOST_SECONDS_PER_RANK = {seconds}
+session, x = tf.Session(), tf.placeholder(tf.float32, [])
+left, right = tf.Variable(tf.zeros([200, 200])), tf.Variable(tf.zeros([200, 200]))
+ones = tf.matmul(left, right * 0) + 1
+step = tf.group(left.assign_add(ones), right.assign_add(ones))
+limit, count = tf.placeholder(tf.float32, []), tf.Variable(0)
+body = lambda i: tf.tuple([i + 1, count.assign_add(1)])[0]
+loop = tf.while_loop(lambda i: i < limit, body, [0.0])
+session.run(tf.global_variables_initializer())
+
+def keep(action):
+    threading.Thread(target=lambda: [*map(action, itertools.count())], daemon=True).start()
+
+{background}
+for _ in range(2):
+    threading.Event().wait(0.05)
+    if not os.fork():
+        signal.alarm(30)
+        session.run(step)
+        is_whole = np.array_equal(*session.run([left, right]))
+        is_right = session.run(loop, {{limit: 3}}) == 3 and session.run(x - 7, {{x: 9}}) == 2
+        os._exit(0 if is_whole and is_right else 1)
+    assert os.wait()[1] == 0
+"""
+BUSY = "keep(lambda _: session.run(step)); keep(lambda i: session.run(x * i, {x: 1}))"
+STUCK = "keep(lambda _: session.run(loop, {limit: np.inf}))"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize(
+    ("background", "seconds"), [(BUSY, 30), (STUCK, 0.01)], ids=["busy", "stuck"]
+)
+def test_a_child_forked_at_any_moment_can_use_the_session(backend, background, seconds):
+    program = FORKING.format(background=background, seconds=seconds)
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
