@@ -1,9 +1,6 @@
 """Runs one program on the accelerator or on the host, and has its variables follow."""
 
-import signal
-import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
 from types import SimpleNamespace
 from typing import Any
 from weakref import WeakSet
@@ -11,6 +8,7 @@ from weakref import WeakSet
 import numpy as np
 
 from tensorlet.backends import accelerator, choice
+from tensorlet.backends.interrupts import ctrl_c_deferred
 from tensorlet.backends.offloading import OffloadMeter, written_states
 from tensorlet.ir import Instruction
 
@@ -103,7 +101,8 @@ class Placement:
                 residence.bring_home(self._written)
             copies = residence.send(self._states)
             written = [copies[i] for i in self._positions]
-            with _ctrl_c_deferred():
+            # Between using up a variable's array and storing its successor, it exists nowhere.
+            with ctrl_c_deferred():
                 try:
                     outcome = self._runner.run(code, [x.value for x in copies], arrays)
                 except Exception as error:
@@ -141,20 +140,3 @@ def _fall_back(written: Sequence[Copy], error: Exception) -> None:
         error.args = (f"{error}\n{lost}",)
     for copy in used_up:
         copy.value, copy.is_newer = None, False
-
-
-@contextmanager
-def _ctrl_c_deferred() -> Iterator[None]:
-    """Between using up a variable's array and storing its successor, it exists nowhere."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    caught = []
-    signal.signal(signal.SIGINT, lambda *event: caught.append(event))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        if caught:
-            handler(*caught[0])
