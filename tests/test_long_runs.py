@@ -179,6 +179,27 @@ def test_ctrl_c_ends_a_coordinators_waits():
     released.set()
 
 
+def test_ctrl_c_while_llvm_frees_an_object_is_not_lost(monkeypatch):
+    llvm = pytest.importorskip("llvmlite.binding")
+    dispose = llvm.ModuleRef._dispose
+
+    def interrupted(module):
+        signal.raise_signal(signal.SIGINT)
+        dispose(module)
+
+    monkeypatch.setenv("TENSORLET_BACKEND", "native")
+    session, x = tf.Session(), tf.placeholder(tf.float32, [])
+    y = x * 1234.5
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(llvm.ModuleRef, "_dispose", interrupted)
+            session.run(y, {x: 2})
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert session.run(y, {x: 2}) == 2469
+
+
 def test_a_program_exits_while_its_daemon_threads_loop_and_compile():
     program = """
 import itertools, threading

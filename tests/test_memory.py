@@ -86,7 +86,7 @@ def test_machine_code_and_its_linker_are_freed_once_nothing_uses_them(monkeypatc
     assert kept.run(doubled, {x: 1}) == 2
     assert tf.Session().run(x * 3, {x: 1}) == 3
     [library] = native._cache.values()
-    references = list(map(weakref.ref, library._loaded))
+    references = list(map(weakref.ref, linker._loaded[weakref.ref(library)]))
     del library
     for factor in (4, 5):
         gc.collect()

@@ -5,19 +5,23 @@ LLVM's objects are not for two threads at once, so they are made and freed under
 
 import itertools
 import sys
+import weakref
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
 
 from .. import locks, settings
+from ..interrupts import ctrl_c_deferred
 from . import python_api, threads
 from .assembler import Module
 from .machine import Machine, host
 
 # A linker keeps 10 KB for each library that it has ever loaded, until it is itself dropped.
 _LIBRARIES_PER_LINKER = 64
-_dropped: list[tuple[Any, Any]] = []
+# Each library's tracker and linker, out of reach of the collector, which runs in any thread.
+_loaded: dict[weakref.ref[Any], tuple[Any, Any]] = {}
 _library_numbers = itertools.count()
 
 
@@ -47,27 +51,25 @@ def object_code(text: str, machine: Machine) -> bytes:
         return target.emit_object(parsed())
 
 
+@dataclass(eq=False)
 class Library:
-    """Loaded code, which is unloaded some time after this is dropped."""
+    """Loaded code. Once this is dropped, the next `link` unloads it."""
 
-    def __init__(self, jit: Any, tracker: Any) -> None:
-        self.entry: int = tracker["entry"]
-        self._loaded = tracker, jit
-        self._when_dropped = _dropped.append
-
-    def __del__(self) -> None:
-        # The collector may run this in any thread, at any moment: even during a fork.
-        self._when_dropped(self._loaded)
+    entry: int
 
 
 def link(text: str, machine: Machine) -> Library:
-    with locks.preparing:
-        while _dropped:
-            tracker, jit = _dropped.pop()
-            tracker.close()
+    # In one of llvmlite's destructors, Ctrl-C would be lost, and leave an object half freed.
+    with locks.preparing, ctrl_c_deferred():
+        for dropped in [reference for reference in _loaded if reference() is None]:
+            _loaded[dropped][0].close()
+            del _loaded[dropped]
         number = next(_library_numbers)
         jit = _linker(number // _LIBRARIES_PER_LINKER)
-        return Library(jit, _load(jit, text, machine, f"library{number}", ["entry"], _support()[0]))
+        tracker = _load(jit, text, machine, f"library{number}", ["entry"], _support()[0])
+        library = Library(tracker["entry"])
+        _loaded[weakref.ref(library)] = tracker, jit
+        return library
 
 
 def _load(
