@@ -87,6 +87,11 @@ class Buffer:
                 self._advance()
         return request.elements
 
+    def put_back(self, elements: list[Element]) -> None:
+        with self._lock:
+            self._give_back(_Request(self._take_some, elements))
+            self._advance()
+
     def close_after_puts(self) -> None:
         self._submit(self._puts, _Request(self._mark_closed, []))
 
@@ -195,7 +200,7 @@ class Buffer:
         )
         cause = self.failures[0] if self.failures else None
         if cause:
-            message += f". A queue runner had stopped on {type(cause).__name__}: {cause}"
+            message = f"The input pipeline stopped on {type(cause).__name__}: {cause}"
         error = errors.OutOfRangeError(None, None, message)
         error.__cause__ = cause
         return error

@@ -13,7 +13,7 @@ from tensorlet.backends import memory
 from tensorlet.graph import errors
 from tensorlet.graph.tensor import Tensor
 
-from .lowering import uninitialized
+from .failures import uninitialized
 from .nodes import Key, Node, Version, constant_of, nothing
 from .segment import Context
 
