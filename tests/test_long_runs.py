@@ -202,8 +202,9 @@ def test_ctrl_c_while_llvm_frees_an_object_is_not_lost(monkeypatch):
 
 def test_a_program_exits_while_its_daemon_threads_loop_and_compile():
     program = """
-import itertools, threading
+import itertools, threading, warnings
 from tensorlet import tf
+warnings.simplefilter("ignore")  # the graph grows
 config = tf.ConfigProto()
 config.graph_options.optimizer_options.global_jit_level = 1
 session, compiled = tf.Session(config=config), threading.Semaphore(0)

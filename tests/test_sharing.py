@@ -87,7 +87,7 @@ import numpy as np
 from tensorlet import tf
 from tensorlet.backends import locks
 
-warnings.simplefilter("ignore", DeprecationWarning)
+warnings.simplefilter("ignore")  # the graph grows, and threads are running at the fork
 locks._MOST_SECONDS_PER_RANK = {seconds}
 session, x = tf.Session(), tf.placeholder(tf.float32, [])
 left, right = tf.Variable(tf.zeros([200, 200])), tf.Variable(tf.zeros([200, 200]))
