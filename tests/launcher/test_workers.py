@@ -1,6 +1,9 @@
 import multiprocessing
+from pathlib import Path
 
 import pytest
+
+import tensorlet
 
 MAIN = """
     import multiprocessing, sys
@@ -24,3 +27,10 @@ def test_workers_have_the_launcher(project, method, start, statement, half):
     project.write("main.py", MAIN)
     project.write("helper.py", f"{statement}\ndef half(x): return x / 2")
     assert project.output(*start, method) == f"(4, {half}, 2)\n"
+
+
+def test_a_python2_worker_starts_with_tensorlet_on_pythonpath(project, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(tensorlet.__file__).parents[1]))
+    project.write("main.py", MAIN)
+    project.write("helper.py", "exec 'pass'\ndef half(x): return x / 2")
+    assert project.output("main.py", "spawn") == "(4, 1, 2)\n"

@@ -47,6 +47,9 @@ class UserFinder:
         """Goes by the path entry that holds the module: a venv may lie in the program's folder."""
         if not isinstance(spec.loader, SourceFileLoader):
             return False
+        # Tensorlet may be on PYTHONPATH, and its translator cannot translate itself.
+        if spec.name.partition(".")[0] == "tensorlet":
+            return False
         if not _PACKAGE_FOLDERS.isdisjoint(spec.loader.path.split(os.sep)):
             return False
         depth = spec.name.count(".") + (spec.submodule_search_locations is not None)
