@@ -1,6 +1,7 @@
 """What one session keeps between runs: its variables, and the resources of host ops."""
 
 import math
+import sys
 import weakref
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
@@ -29,7 +30,7 @@ class Store:
         # The most threads that one run may use, or 0 for one on each core.
         self.threads = threads
         # Resources and runners refer to a store, so it would outlive a session that is dropped.
-        self._session = session and weakref.proxy(session, lambda _: self.close())
+        self._session = session and weakref.proxy(session, self._lose_session)
         # Held while a program that writes is running, so that no thread's update is lost.
         self.write_lock = waiting.Lock(locks.UPDATING)
         # Set if programs may run on an accelerator.
@@ -39,6 +40,11 @@ class Store:
         self._resources: dict[object, Any] = {}
         self.is_closed = False
         self._lock = locks.brief()
+
+    def _lose_session(self, _: object, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        # At exit, modules are being emptied, and daemon threads have stopped with their locks held.
+        if not is_exiting():
+            self.close()
 
     def check_running(self) -> None:
         """Raises if the run should end. Whatever may go on for ever calls this now and then."""
