@@ -64,7 +64,7 @@ class DecodeJpeg(DecodeBmp):
     attributes = {
         "channels": 0,
         "ratio": 1,
-        "fancy_upscaling": True,
+        "fancy_upscaling": OneOf(True),
         "try_recover_truncated": OneOf(False),
         "acceptable_fraction": 1.0,
         "dct_method": "",

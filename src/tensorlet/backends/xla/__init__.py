@@ -90,7 +90,7 @@ class Runner:
             results, writes, report = translation.run(given)
             return results, [writes[x] for x in self._written], report
 
-        place = jax.sharding.SingleDeviceSharding(self._device)
+        place = jax.sharding.make_single_device_sharding(self._device)
         groups: list[list[Any]] = [[*self._written], [*fixed, *arguments]]
         kinds = [
             [jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=place) for x in group]

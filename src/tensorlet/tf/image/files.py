@@ -18,7 +18,11 @@ def decode_jpeg(
     dct_method: str = "",
     name: str | None = None,
 ) -> Tensor:
-    errors.reject("decode_jpeg", try_recover_truncated=try_recover_truncated)
+    errors.reject(
+        "decode_jpeg",
+        try_recover_truncated=try_recover_truncated,
+        fancy_upscaling=not fancy_upscaling,
+    )
     return codecs.DecodeJpeg.apply(
         contents,
         name=name,
