@@ -69,8 +69,9 @@ def record(tf, case):
     def recorded_run(session, fetches, feed_dict=None, *options, **more_options):
         runs, graph = sessions.setdefault(session, []), session.graph
         if threading.current_thread() is not threading.main_thread():
-            threaded.add(session)
-        if session in threaded:
+            # A queue runner may have a stand-in for the session.
+            threaded.add(graph)
+        if graph in threaded:
             return run(session, fetches, feed_dict)
         flat = [graph.as_graph_element(x) for x in _leaves(tf, fetches)]
         feeds = {}
@@ -90,7 +91,7 @@ def record(tf, case):
     recordings = []
     for session, runs in sessions.items():
         graph_def = session.graph.as_graph_def(add_shapes=True)
-        is_repeatable = session not in threaded and all(map(_is_repeatable, graph_def.node))
+        is_repeatable = session.graph not in threaded and all(map(_is_repeatable, graph_def.node))
         encoded = base64.b64encode(graph_def.SerializeToString()).decode()
         recordings.append({"graph": encoded, "runs": runs if is_repeatable else []})
     return recordings
