@@ -5,6 +5,7 @@ discontinuous is applied to the result of an approximated function.
 """
 
 import numpy as np
+from conftest import Everything
 
 from tensorlet import ir
 from tensorlet.ir.values import elementwise
@@ -42,19 +43,26 @@ def random_array(random, shape, dtype):
 
 
 class RandomProgram:
-    def __init__(self, seed, varying):
+    def __init__(self, seed):
+        varying = Everything() if seed % 3 == 0 else ()
         self.random = random = np.random.default_rng(seed)
         self.lengths = [int(n) for n in random.choice(LENGTHS, 3)]
         self.arguments, self.states, self.pool, self.approximate = [], [], [], []
+        self.depth = 0  # of loops
         with ir.Trace(varying).active() as self.trace:
             for _ in range(2):
                 self.new_source(self.shape(), self.choose(DTYPES))
-            for _ in range(random.integers(2, 25)):
-                value = self.choose(STEPS)(self, self.recent())
-                if value is not None and ir.example(value.size) <= MOST_ELEMENTS:
-                    self.pool.append(value)
+            self.grow(random.integers(2, 22))
             results = [self.pool[-1], self.recent(), self.choose(self.pool), *self.approximate]
             self.program = self.trace.finish(results)
+
+    def grow(self, steps):
+        for _ in range(steps):
+            self.offer(self.choose(STEPS)(self, self.recent()))
+
+    def offer(self, value):
+        if value is not None and ir.example(value.size) <= MOST_ELEMENTS:
+            self.pool.append(value)
 
     def choose(self, options):
         return options[self.random.integers(len(options))]
@@ -221,24 +229,65 @@ class RandomProgram:
                 y = self.whole(self.shaped(shape, x.dtype), 8)
                 return self.unsigned_zero(ir.contract(x, y, depth, batch))
 
+    def successor(self, x):
+        """A value that can take the place of `x`."""
+        step = self.choose([None, self.binary, self.update, self.scatter, self.transpose])
+        new = step and step(x)
+        if new is None or ir.examples(new.shape) != ir.examples(x.shape):
+            new = self.shaped(x.shape, x.dtype)
+        return ir.cast(new, x.dtype)
+
     def write(self, x):
-        if self.trace.states:
+        if self.trace.states and not self.depth:
             state = self.choose(self.trace.states)
-            new = self.choose([None, self.binary, self.update, self.scatter, self.transpose])
-            new = new and new(state)
-            if new is None or ir.examples(new.shape) != list(state.shape):
-                new = self.shaped(state.shape, state.dtype)
-            ir.write(state, ir.cast(new, state.dtype))
+            new = self.successor(state)
+            ir.write(state, new)
             return new
 
     def check(self, x):
         passes = self.random.random() < 0.8
         indices = ir.cast(x, "int32") & 7
+        self.trace.only_if = self.condition() if self.random.random() < 0.3 else None
         ir.check_indices(indices, 8 if passes else 5, lambda *details: str(details))
+        self.trace.only_if = None
+
+    def condition(self):
+        return ir.reduce(self.choose(["and", "or"]), ir.cast(self.recent(), "bool"))
+
+    def loop(self, x):
+        if self.depth == 2:
+            return None
+        most = self.choose([0, 1, 2, 3, 3] if self.depth else [2, 3, 5, 8])
+        trips = min(x.shape[0], most) if x.rank else most
+        stacks = [y for y in (x, self.choose(self.pool)) if y.rank and y.shape[0] >= trips]
+        initial = [self.recent() for _ in range(self.choose([0, 1, 1, 2, 3]))]
+        ending = self.choose(["count", "count", "count", "early", "open"])
+        pool, approximate = self.pool, self.approximate
+
+        def step(index, carried, rows):
+            self.pool, self.approximate = [*pool, index, *carried, *rows], []
+            self.grow(self.choose([0, 1]))
+            if ending != "count":
+                ir.proceed_if(self.condition() & (index < most) | (index < 1))
+            self.grow(self.random.integers(1, 6))
+            following = [self.choose([y, *[self.successor(y)] * 7]) for y in carried]
+            emitted = [self.pool[-1], self.recent()][: self.choose([1, 2])] + self.approximate
+            return following, emitted if ending == "count" else []
+
+        self.depth += 1
+        if ending == "open":
+            lasts, stacked = ir.loop(step, None, initial)
+        else:
+            lasts, stacked = ir.loop(step, trips, initial, stacks, self.random.random() < 0.3)
+        self.depth -= 1
+        exact = max(0, len(stacked) - len(self.approximate))
+        self.pool, self.approximate = pool, approximate + stacked[exact:]
+        for value in (*stacked[:exact], *lasts):
+            self.offer(value)
 
 
 OFTEN = ["binary", "binary", "binary", "reduce", "matmul", "write"]
 NAMES = ["binary", "unary", "function", "select", "cast", "count", "transpose", "reshape"]
 NAMES += ["broadcast", "slice", "update", "concat", "gather", "scatter", "reduce", "matmul"]
 NAMES += ["windows", "contract"]
-STEPS = [getattr(RandomProgram, name) for name in [*NAMES, *OFTEN, "write", "check"]]
+STEPS = [getattr(RandomProgram, name) for name in [*NAMES, *OFTEN, "write", "check", "loop"]]

@@ -1,64 +1,20 @@
-import os
-import platform
+"""Random programs in native code, against the interpreter. `tools/fuzz.py` runs many more."""
+
 import threading
-from dataclasses import replace
 
 import numpy as np
 import pytest
+from backends import guard_zones
+from backends.conditions import conditions
 from backends.random_programs import RandomProgram, random_array
-from conftest import Everything
 
 from tensorlet import ir
 from tensorlet.backends import native
 from tensorlet.backends.interpreter import Interpreter
-from tensorlet.backends.native import (
-    arithmetic,
-    entry,
-    indexing,
-    kernels,
-    linker,
-    loops,
-    machine,
-    products,
-    regions,
-    tasks,
-    threads,
-    tiling,
-)
-from tensorlet.ir import contraction, primitives
+from tensorlet.backends.native import arithmetic, entry, indexing, linker, machine, tasks
+from tensorlet.ir import primitives
 
-# For a longer search: TENSORLET_TEST_PROGRAMS=20000 pytest tests/backends
-COUNT = int(os.environ.get("TENSORLET_TEST_PROGRAMS", "250"))
-MARGIN = 256
-X86_VECTORS = {"avx2": ("avx512", "avx10", "amx"), "sse": ("avx", "amx", "fma", "f16c", "va", "vp")}
-
-
-@pytest.fixture(params=["host", *X86_VECTORS])
-def vectors(request, monkeypatch):
-    """Runs on this processor as if it had narrower vectors."""
-    if request.param != "host":
-        if not machine.host().is_x86:
-            pytest.skip(f"{platform.machine()} is not x86")
-        host, dropped = machine.host(), X86_VECTORS[request.param]
-        kept = [
-            f for f in host.features.split(",") if f[0] == "+" and not f[1:].startswith(dropped)
-        ]
-        narrow = replace(
-            host,
-            cpu="x86-64",
-            features=",".join(f for f in kept if f[1:3] != "sm" and f != "+sha512"),
-        )
-        assert narrow.vector_bytes <= (32 if request.param == "avx2" else 16)
-        monkeypatch.setattr(machine, "host", lambda: narrow)
-    return request.param
-
-
-def fenced(array):
-    """A copy of `array`, with a pattern on either side that nothing may change."""
-    memory = np.full(array.nbytes + 2 * MARGIN, 0xA5, np.uint8)
-    copy = memory[MARGIN:-MARGIN].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
+SEEDS = range(750)
 
 
 def outcome(run, arguments):
@@ -70,8 +26,8 @@ def outcome(run, arguments):
 
 def other_arguments(made):
     """Other values, and other sizes wherever the program takes those."""
-    for _ in range(10):
-        sizes = {n: made.choose([n, 0, 1, 2, 6, 16, 21, 40]) for n in range(100)}
+    for _ in range(8 if made.program.symbols else 1):
+        sizes = {n: made.choose([n, n, 0, 1, 2, 6, 16, 21, 40]) for n in made.lengths}
         arrays = [
             random_array(
                 made.random,
@@ -83,79 +39,71 @@ def other_arguments(made):
         yield arrays
 
 
+def assert_same(got, expected):
+    """As `assert_array_equal`, which is slow to start."""
+    if (got.dtype, got.shape, got.tobytes()) != (
+        expected.dtype,
+        expected.shape,
+        expected.tobytes(),
+    ):
+        np.testing.assert_array_equal(got, expected, strict=True)
+
+
+def assert_outcome(made, got, expected):
+    if isinstance(expected, str) or isinstance(got, str):
+        assert got == expected
+        return
+    for value, a, b in zip(made.program.results, got, expected, strict=True):
+        if value in made.approximate:
+            info = np.finfo(value.dtype)
+            np.testing.assert_allclose(a, b, 6 * info.eps, 2 * info.tiny, strict=True)
+        else:
+            assert_same(a, b)
+
+
 def compare_backends(made):
     program = made.program
-    expected_states = [state.copy() for state in made.states]
-    states = [fenced(state) for state in made.states]
+    expected_states, states = ([state.copy() for state in made.states] for _ in range(2))
     interpreted = Interpreter(program, expected_states)
     compiled = native.bind(program, states, threading.Lock())
     assert program.accepts(made.arguments)
     for arguments in [made.arguments, *other_arguments(made)]:
-        fed = [fenced(argument) for argument in arguments]
-        got = outcome(compiled, fed)
-        assert (got is not NotImplemented) == program.accepts(arguments)
-        if got is NotImplemented:
+        if not program.accepts(arguments):
+            assert compiled(*arguments) is NotImplemented
             continue
+        before = [state.copy() for state in states]
         expected = outcome(interpreted, arguments)
-        if isinstance(expected, str):
-            assert got == expected
-        else:
-            assert got.pop() is None
-            for value, a, b in zip(program.results, got, expected, strict=True):
-                assert (a.dtype, a.shape) == (value.dtype, b.shape)
-                if value in made.approximate:
-                    info = np.finfo(value.dtype)
-                    np.testing.assert_allclose(a, b, 6 * info.eps, 2 * info.tiny)
-                else:
-                    np.testing.assert_array_equal(a, b)
-        for array, right in zip([*states, *fed], [*expected_states, *arguments], strict=True):
-            np.testing.assert_array_equal(array, right)
-            assert (array.base[:MARGIN] == 0xA5).all() and (array.base[-MARGIN:] == 0xA5).all()
+        for _ in guard_zones.TURNS:
+            for state, old in zip(states, before, strict=True):
+                state[...] = old
+            got = outcome(compiled, arguments)
+            assert isinstance(got, str) or got.pop() is None
+            assert_outcome(made, got, expected)
+            for state, right in zip(states, expected_states, strict=True):
+                assert_same(state, right)
 
 
-def programs(name, count):
-    first = 1_000_000 * sum(name.encode())
-    for seed in range(first, first + count):
-        yield seed, RandomProgram(seed, Everything() if seed % 3 == 0 else ())
-
-
-@pytest.fixture(params=["whole", "tiled"])
-def tiles(request, monkeypatch):
-    """Makes these small programs count as large."""
-    monkeypatch.setattr(native, "_cache", type(native._cache)())
-    if request.param == "tiled":
-        for module in (regions, tiling):
-            monkeypatch.setattr(module, "LEAST_EFFORT", 50)
-        for module in (regions, tiling):
-            monkeypatch.setattr(module, "LANES", 2)
-        for module in (loops, products, tasks, tiling):
-            monkeypatch.setattr(module, "CACHED_BYTES", 600)
-        for name in ("_DEEP", "_ROWS", "_DEPTH", "_COLUMNS", "_ROWS_WORTH_A_PANEL"):
-            monkeypatch.setattr(products, name, 3)
-        monkeypatch.setattr(kernels, "_WORTH_PREFETCHING", 2)
-        monkeypatch.setattr(entry, "_SHARED_WORK", 0)
-        monkeypatch.setattr(threads, "count", lambda most: 3)
-    return request.param
-
-
-def test_backends_agree(vectors, tiles, monkeypatch):
-    # Small enough for these products to be summed in several blocks.
-    monkeypatch.setattr(kernels, "_BLOCK", 4)
-    monkeypatch.setattr(kernels, "_PLAIN_BLOCK", 3)
-    monkeypatch.setattr(contraction, "_MOST_COPIED", 500)
-    for seed, made in programs(vectors + tiles, COUNT if vectors == "host" else COUNT // 4):
-        try:
+def check(seed):
+    made = RandomProgram(seed)
+    try:
+        with conditions(seed):
             compare_backends(made)
-        except Exception as error:
-            error.add_note(f"seed {seed}:\n{made.program}")
-            raise
+    except Exception as error:
+        error.add_note(f"seed {seed}:\n{made.program}")
+        raise
+
+
+@pytest.mark.parametrize("first", SEEDS[::50])
+def test_backends_agree(first):
+    for seed in SEEDS[first : first + 50]:
+        check(seed)
 
 
 @pytest.mark.parametrize("triple", ["aarch64-unknown-linux-gnu", "arm64-apple-darwin"])
 def test_code_compiles_for_arm(triple):
     arm = machine.Machine(triple, "generic", "+neon")
-    for _, made in programs(triple, COUNT // 8):
-        code = linker.object_code(entry.write_module(made.program, arm), arm)
+    for seed in SEEDS["linux" in triple :: 24]:
+        code = linker.object_code(entry.write_module(RandomProgram(seed).program, arm), arm)
         assert code[18] == 183 if "linux" in triple else code[4:8] == b"\x0c\0\0\x01"
 
 
@@ -166,5 +114,5 @@ def test_native_tables_cover_every_primitive():
 
 
 def test_random_programs_use_every_primitive():
-    used = {x.primitive for _, made in programs("host", 250) for x in made.program.instructions}
-    assert used >= {*primitives.MEANINGS, *primitives.EFFECTS}
+    used = {x.primitive for seed in SEEDS for x in RandomProgram(seed).program.everything()}
+    assert used >= {*primitives.MEANINGS, *primitives.EFFECTS, "loop"}

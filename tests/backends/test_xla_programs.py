@@ -1,18 +1,18 @@
 """Random programs on the xla back end, against the interpreter."""
 
-import os
 from itertools import islice
 
 import numpy as np
 import pytest
-from backends.test_random_programs import other_arguments, outcome, programs
+from backends.random_programs import RandomProgram
+from backends.test_random_programs import assert_outcome, other_arguments, outcome
 
 from tensorlet.backends import accelerator
 from tensorlet.backends.interpreter import Interpreter
 from tensorlet.backends.offloading import written_states
 from tensorlet.ir import primitives
 
-COUNT = int(os.environ.get("TENSORLET_TEST_PROGRAMS", "120"))
+SEEDS = range(120)
 
 
 def compare(made, xla):
@@ -27,21 +27,13 @@ def compare(made, xla):
             states[position] = value
         for state, right in zip(states, expected_states, strict=True):
             np.testing.assert_array_equal(xla.fetch(state), right, strict=True)
-        if isinstance(expected, str):
-            assert str(failure) == expected
-            continue
-        assert failure is None
-        for value, a, b in zip(program.results, results, expected, strict=True):
-            if value in made.approximate:
-                info = np.finfo(value.dtype)
-                np.testing.assert_allclose(a, b, 6 * info.eps, 2 * info.tiny, strict=True)
-            else:
-                np.testing.assert_array_equal(a, b, strict=True)
+        assert_outcome(made, results if failure is None else str(failure), expected)
 
 
 @pytest.mark.parametrize("part", range(4))
 def test_xla_agrees_with_the_interpreter(part, xla):
-    for seed, made in programs(f"xla {part}", COUNT // 4):
+    for seed in SEEDS[part::4]:
+        made = RandomProgram(seed)
         try:
             compare(made, xla)
         except Exception as error:
