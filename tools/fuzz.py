@@ -18,12 +18,18 @@ import sys
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-KINDS = ("programs", "graphs")
+# The test module of each kind, and the options of its `check`. Most of the time goes on compiling.
+KINDS = {
+    "graphs": ("test_random_graphs", {}),
+    "programs": ("test_random_programs", {}),
+    "short-programs": ("test_random_programs", {"most_steps": 4}),
+}
 MOST_SECONDS_PER_SEED = 120
 FORKING = multiprocessing.get_context("fork")
 
@@ -88,7 +94,8 @@ def main() -> int:
     # The processes already fill the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.path[:0] = [str(ROOT / "src"), str(ROOT / "tests")]
-    check = importlib.import_module(f"backends.test_random_{options.kind}").check
+    module, settings = KINDS[options.kind]
+    check = partial(importlib.import_module(f"backends.{module}").check, **settings)
     described = ["git", "describe", "--always", "--dirty"]
     commit = subprocess.run(described, cwd=ROOT, capture_output=True, text=True).stdout.strip()
     seeds = range(options.first, options.stop)

@@ -10,6 +10,7 @@ from backends import guard_zones
 
 from tensorlet.backends import native
 from tensorlet.backends.native import (
+    assembler,
     entry,
     fusion,
     kernels,
@@ -81,4 +82,7 @@ def conditions(seed):
             shrink_blocks(monkeypatch)
         if random.random() < 0.6:
             shrink_tiles(monkeypatch, random)
+        if random.random() < 0.8:
+            # The calls between kernels are compiled as in a long program, which is also quicker.
+            monkeypatch.setattr(assembler, "_MOST_OPTIMIZED_CALLS", 0)
         yield monkeypatch

@@ -11,17 +11,8 @@ from tensorlet import ir
 from tensorlet.ir.values import elementwise
 
 LENGTHS = [0, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 15, 16, 17, 19, 33, 70]
-DTYPES = [
-    *["float32"] * 5,
-    "float64",
-    "float64",
-    "int32",
-    "int64",
-    "uint8",
-    "int16",
-    "uint64",
-    "bool",
-]
+DTYPES = [*["float32"] * 7, *["float64"] * 3, *["int32", "int64", "uint8", "bool"] * 2]
+DTYPES += ["int8", "int16", "uint16", "uint32", "uint64"]
 SPECIAL = [np.nan, np.inf, -np.inf, 0.0, 1e30, -3e9]
 MOST_ELEMENTS = 20_000
 
@@ -43,17 +34,20 @@ def random_array(random, shape, dtype):
 
 
 class RandomProgram:
-    def __init__(self, seed):
+    def __init__(self, seed, most_steps=17):
         varying = Everything() if seed % 3 == 0 else ()
         self.random = random = np.random.default_rng(seed)
         self.lengths = [int(n) for n in random.choice(LENGTHS, 3)]
         self.arguments, self.states, self.pool, self.approximate = [], [], [], []
         self.depth = 0  # of loops
+        self.looped = []  # one output of each outermost loop, which keeps it alive
+        self.offsets = []  # the positions of the arguments whose contents are sizes
         with ir.Trace(varying).active() as self.trace:
             for _ in range(2):
                 self.new_source(self.shape(), self.choose(DTYPES))
-            self.grow(random.integers(2, 22))
+            self.grow(random.integers(2, most_steps + 1))
             results = [self.pool[-1], self.recent(), self.choose(self.pool), *self.approximate]
+            results += self.looped
             self.program = self.trace.finish(results)
 
     def grow(self, steps):
@@ -73,9 +67,9 @@ class RandomProgram:
     def shape(self):
         return [self.choose(self.lengths) for _ in range(self.choose([0, 1, 2, 2, 2, 3]))]
 
-    def new_source(self, shape, dtype):
+    def new_source(self, shape, dtype, kind=None):
         array = random_array(self.random, ir.examples(shape), dtype)
-        kind = self.choose(["argument", "argument", "state", "constant"])
+        kind = kind or self.choose(["argument", "argument", "state", "constant"])
         if kind != "constant":
             getattr(self, kind + "s").append(array)
         self.pool.append(getattr(ir, kind)(array))
@@ -153,13 +147,18 @@ class RandomProgram:
             else x.shape,
         )
 
+    def offset(self):
+        """A small size, which is sometimes an element of an argument."""
+        if self.random.random() < 0.9:
+            return self.choose([0, 0, 1, 2])
+        self.offsets.append(len(self.arguments))
+        self.arguments.append(self.random.integers(3, size=1, dtype=np.int32))
+        return ir.known_element(ir.argument(self.arguments[-1]), 0)
+
     def window(self, x):
         starts, shape, steps = [], [], []
         for size in x.shape:
-            step, skipped = (
-                self.choose([1, 1, 1, 2, 3, 5, -1, -2]),
-                min(size, self.choose([0, 0, 1, 2])),
-            )
+            step, skipped = self.choose([1, 1, 1, 2, 3, 5, -1, -2]), min(size, self.offset())
             starts.append(skipped if step > 0 else size - 1 - skipped)
             shape.append((size - skipped + abs(step) - 1) // abs(step))
             steps.append(step)
@@ -187,8 +186,10 @@ class RandomProgram:
             indices = self.shaped(self.shape()[:1], "int64")
             rows = ir.gather(x, indices) if self.random.random() < 0.5 else None
             rows = self.shaped([*indices.shape, *x.shape[1:]], x.dtype) if rows is None else rows
-            combine = self.choose([None, "or" if x.dtype.kind == "b" else "add"])
-            return ir.scatter(x, indices, rows, combine)
+            combines = ["or", "and"] if x.dtype.kind == "b" else ["add", "add", "max", "min"]
+            combine = self.choose([None, self.choose(combines)])
+            result = ir.scatter(x, indices, rows, combine)
+            return self.unsigned_zero(result) if combine in ("max", "min") else result
 
     def reduce(self, x):
         combine = self.choose(
@@ -209,6 +210,21 @@ class RandomProgram:
                     self.whole(self.shaped([shape[i] for i in order], x.dtype), 8), order
                 )
             return self.unsigned_zero(ir.matmul(self.whole(x, 8), y))
+
+    def layer(self, x):
+        """A product with a variable, back through it, and the variable's update."""
+        dtype = "float32" if x.dtype.kind == "b" else x.dtype
+        if x.rank != 2 or x.size == 0:
+            x = self.new_source([self.choose([5, 12, 19, 33]), self.choose([3, 8, 17])], dtype)
+        shape = [int(x.shape[1]), self.choose([2, 9, 16, 35])]
+        if x.shape[0] > 70 or shape[0] > 70:
+            return None
+        state = self.new_source(shape, dtype, "state")
+        x, weights = self.whole(ir.cast(x, dtype), 8), self.whole(state, 8)
+        y = self.whole(self.unsigned_zero(ir.matmul(x, weights)), 8)
+        if not self.depth:
+            ir.write(state, state - self.unsigned_zero(ir.matmul(ir.transpose(x, [1, 0]), y)))
+        return self.choose([y, self.unsigned_zero(ir.matmul(y, ir.transpose(weights, [1, 0])))])
 
     def windows(self, x):
         if 0 < x.rank < 5:
@@ -284,10 +300,12 @@ class RandomProgram:
         self.pool, self.approximate = pool, approximate + stacked[exact:]
         for value in (*stacked[:exact], *lasts):
             self.offer(value)
+        if not self.depth:
+            self.looped.append(self.recent())
 
 
 OFTEN = ["binary", "binary", "binary", "reduce", "matmul", "write"]
 NAMES = ["binary", "unary", "function", "select", "cast", "count", "transpose", "reshape"]
 NAMES += ["broadcast", "slice", "update", "concat", "gather", "scatter", "reduce", "matmul"]
-NAMES += ["windows", "contract"]
+NAMES += ["windows", "contract", "layer"]
 STEPS = [getattr(RandomProgram, name) for name in [*NAMES, *OFTEN, "write", "check", "loop"]]

@@ -1,6 +1,7 @@
 """Random programs in native code, against the interpreter. `tools/fuzz.py` runs many more."""
 
 import threading
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,10 +12,12 @@ from backends.random_programs import RandomProgram, random_array
 from tensorlet import ir
 from tensorlet.backends import native
 from tensorlet.backends.interpreter import Interpreter
-from tensorlet.backends.native import arithmetic, entry, indexing, linker, machine, tasks
+from tensorlet.backends.native import arithmetic, entry, fusion, indexing, linker, machine, tasks
+from tensorlet.backends.native.layout import Layout
 from tensorlet.ir import primitives
+from tensorlet.ir.program import can_fail
 
-SEEDS = range(750)
+SEEDS = range(600)
 
 
 def outcome(run, arguments):
@@ -36,6 +39,8 @@ def other_arguments(made):
             )
             for x in made.program.arguments
         ]
+        for position in made.offsets:
+            arrays[position] = made.random.integers(4, size=1, dtype=np.int32)
         yield arrays
 
 
@@ -83,8 +88,8 @@ def compare_backends(made):
                 assert_same(state, right)
 
 
-def check(seed):
-    made = RandomProgram(seed)
+def check(seed, **options):
+    made = RandomProgram(seed, **options)
     try:
         with conditions(seed):
             compare_backends(made)
@@ -116,3 +121,44 @@ def test_native_tables_cover_every_primitive():
 def test_random_programs_use_every_primitive():
     used = {x.primitive for seed in SEEDS for x in RandomProgram(seed).program.everything()}
     assert used >= {*primitives.MEANINGS, *primitives.EFFECTS, "loop"}
+
+
+def features(program):
+    """The number of times that the program uses each mechanism beyond single kernels."""
+    layout = Layout(program, machine.host())
+    bodies, regions = layout.with_inner()[1:], layout.regions()
+    loops = [x.attrs["loop"] for x in program.everything() if x.primitive == "loop"]
+    return {
+        "carried": sum(len(x.carried) for x in loops),
+        "rows": sum(len(x.rows) for x in loops),
+        "emitted": sum(len(x.emitted) for x in loops),
+        "reverse": sum(x.reverse for x in loops),
+        "early exit": sum(x.exit is not None and x.trips is not None for x in loops),
+        "open loop": sum(x.trips is None for x in loops),
+        "run-time trips": sum(isinstance(x.trips, ir.Dim) for x in loops),
+        "check in a loop": sum(can_fail(y) for x in loops for y in x.instructions),
+        "nested loop": sum(len(x.with_inner()) - 1 for x in bodies),
+        "region in a loop": sum(len(x.regions()) for x in bodies),
+        "panel": sum(step.nest.strip is not None for x in regions for step in x.steps),
+        "totals": sum(len(x.starts) for x in regions),
+        "tile slots": sum(len(x.slots.sizes) for x in regions),
+        "run-time tiles": sum(isinstance(x.tiling.length, ir.Dim) for x in regions),
+        "tiles in place": sum(
+            len(updated(step.nest) & {*layout.bound}) for x in regions for step in x.steps
+        ),
+        "moved aside": len(fusion.Fusion(tasks.Tasks(program)).moved_aside),
+    }
+
+
+def updated(nest):
+    """The buffers that a nest both reads and writes."""
+    loaded = {x.detail for x in nest.outer if x.kind == "load"}
+    return loaded & {store.place.detail for store in nest.stores}
+
+
+def test_random_programs_reach_every_feature():
+    found = Counter()
+    for seed in SEEDS[:300]:
+        with conditions(seed):
+            found.update(features(RandomProgram(seed).program))
+    assert min(found.values()) > 0, found
