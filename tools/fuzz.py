@@ -28,7 +28,7 @@ ROOT = Path(__file__).resolve().parents[1]
 KINDS = {
     "graphs": ("test_random_graphs", {}),
     "programs": ("test_random_programs", {}),
-    "short-programs": ("test_random_programs", {"most_steps": 4}),
+    "short-programs": ("test_random_programs", {"is_short": True}),
 }
 MOST_SECONDS_PER_SEED = 120
 FORKING = multiprocessing.get_context("fork")

@@ -34,7 +34,8 @@ def random_array(random, shape, dtype):
 
 
 class RandomProgram:
-    def __init__(self, seed, most_steps=17):
+    def __init__(self, seed, is_short=False):
+        """A short program has a kernel or two: it tries LLVM on many dtypes and lengths."""
         varying = Everything() if seed % 3 == 0 else ()
         self.random = random = np.random.default_rng(seed)
         self.lengths = [int(n) for n in random.choice(LENGTHS, 3)]
@@ -45,14 +46,14 @@ class RandomProgram:
         with ir.Trace(varying).active() as self.trace:
             for _ in range(2):
                 self.new_source(self.shape(), self.choose(DTYPES))
-            self.grow(random.integers(2, most_steps + 1))
+            self.grow(random.integers(2, 4 if is_short else 18), SIMPLE if is_short else STEPS)
             results = [self.pool[-1], self.recent(), self.choose(self.pool), *self.approximate]
             results += self.looped
             self.program = self.trace.finish(results)
 
-    def grow(self, steps):
-        for _ in range(steps):
-            self.offer(self.choose(STEPS)(self, self.recent()))
+    def grow(self, count, steps):
+        for _ in range(count):
+            self.offer(self.choose(steps)(self, self.recent()))
 
     def offer(self, value):
         if value is not None and ir.example(value.size) <= MOST_ELEMENTS:
@@ -282,10 +283,10 @@ class RandomProgram:
 
         def step(index, carried, rows):
             self.pool, self.approximate = [*pool, index, *carried, *rows], []
-            self.grow(self.choose([0, 1]))
+            self.grow(self.choose([0, 1]), STEPS)
             if ending != "count":
                 ir.proceed_if(self.condition() & (index < most) | (index < 1))
-            self.grow(self.random.integers(1, 6))
+            self.grow(self.random.integers(1, 6), STEPS)
             following = [self.choose([y, *[self.successor(y)] * 7]) for y in carried]
             emitted = [self.pool[-1], self.recent()][: self.choose([1, 2])] + self.approximate
             return following, emitted if ending == "count" else []
@@ -307,5 +308,7 @@ class RandomProgram:
 OFTEN = ["binary", "binary", "binary", "reduce", "matmul", "write"]
 NAMES = ["binary", "unary", "function", "select", "cast", "count", "transpose", "reshape"]
 NAMES += ["broadcast", "slice", "update", "concat", "gather", "scatter", "reduce", "matmul"]
-NAMES += ["windows", "contract", "layer"]
-STEPS = [getattr(RandomProgram, name) for name in [*NAMES, *OFTEN, "write", "check", "loop"]]
+NAMES += ["windows", "contract"]
+EFFECTS = ["write", "check", "loop"]
+SIMPLE = [getattr(RandomProgram, name) for name in [*NAMES, "cast"]]
+STEPS = [getattr(RandomProgram, name) for name in [*NAMES, "layer", *OFTEN, *EFFECTS]]
