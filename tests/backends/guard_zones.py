@@ -58,6 +58,9 @@ class Arena:
         return memory.view(dtype).reshape(shape)
 
     def copy(self, array):
+        """Lists and arrays of objects are left as they are, since no kernel sees their memory."""
+        if not isinstance(array, np.ndarray) or array.dtype.hasobject:
+            return array
         copy = self.empty(array.shape, array.dtype)
         copy[...] = array
         return copy
@@ -133,7 +136,7 @@ def guarded_run(builtin, address, context, fed, turns):
     memory = arena()
     memory.turn.value, memory.used = next(turns) % len(TURNS), 0
     bound = [memory.copy(x) for x in context[FIRST_ARRAY:]]
-    given = [memory.copy(x) if isinstance(x, np.ndarray) else x for x in fed]
+    given = [memory.copy(x) for x in fed]
     try:
         results = builtin(address, (*context[:FIRST_ARRAY], *bound))(*given)
     finally:

@@ -97,7 +97,7 @@ class RandomGraph:
 
     def second_order(self, x, y):
         x = tf.identity(x)
-        return tf.gradients(tf.tanh(self.choose(FORMULAS)(x, y)), x)[0] if not self.depth else x
+        return tf.convert_to_tensor(tf.gradients(tf.tanh(self.choose(FORMULAS)(x, y)), x)[0])
 
     def lookup(self, x, y):
         ids = tf.gather(self.ids, tf.range(tf.shape(x)[0]))

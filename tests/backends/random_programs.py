@@ -15,6 +15,9 @@ DTYPES = [*["float32"] * 7, *["float64"] * 3, *["int32", "int64", "uint8", "bool
 DTYPES += ["int8", "int16", "uint16", "uint32", "uint64"]
 SPECIAL = [np.nan, np.inf, -np.inf, 0.0, 1e30, -3e9]
 MOST_ELEMENTS = 20_000
+# Rows, depth and columns. The large ones are cut into tiles at the thresholds of production.
+SMALL_PRODUCTS = [(5, 3, 2), (12, 8, 16), (19, 3, 35), (33, 17, 8), (4, 17, 32)]
+LARGE_PRODUCTS = [(17, 300, 384), (2, 260, 500), (1100, 20, 20), (16, 2100, 9), (130, 70, 128)]
 
 
 def random_array(random, shape, dtype):
@@ -41,14 +44,14 @@ class RandomProgram:
         self.lengths = [int(n) for n in random.choice(LENGTHS, 3)]
         self.arguments, self.states, self.pool, self.approximate = [], [], [], []
         self.depth = 0  # of loops
-        self.looped = []  # one output of each outermost loop, which keeps it alive
+        self.kept = []  # results that keep loops and large products alive
         self.offsets = []  # the positions of the arguments whose contents are sizes
         with ir.Trace(varying).active() as self.trace:
             for _ in range(2):
                 self.new_source(self.shape(), self.choose(DTYPES))
             self.grow(random.integers(2, 4 if is_short else 18), SIMPLE if is_short else STEPS)
             results = [self.pool[-1], self.recent(), self.choose(self.pool), *self.approximate]
-            results += self.looped
+            results += self.kept
             self.program = self.trace.finish(results)
 
     def grow(self, count, steps):
@@ -215,17 +218,19 @@ class RandomProgram:
     def layer(self, x):
         """A product with a variable, back through it, and the variable's update."""
         dtype = "float32" if x.dtype.kind == "b" else x.dtype
-        if x.rank != 2 or x.size == 0:
-            x = self.new_source([self.choose([5, 12, 19, 33]), self.choose([3, 8, 17])], dtype)
-        shape = [int(x.shape[1]), self.choose([2, 9, 16, 35])]
-        if x.shape[0] > 70 or shape[0] > 70:
-            return None
+        is_large = not self.depth and self.random.random() < 0.15
+        rows, depth, columns = self.choose(LARGE_PRODUCTS if is_large else SMALL_PRODUCTS)
+        if is_large or x.rank != 2 or not all(0 < size <= 70 for size in x.shape):
+            x = self.new_source([rows + self.choose([0, 1, 2, 7]), depth], dtype)
+        shape = [int(x.shape[1]), columns + self.choose([0, 0, 1, 3])]
         state = self.new_source(shape, dtype, "state")
         x, weights = self.whole(ir.cast(x, dtype), 8), self.whole(state, 8)
         y = self.whole(self.unsigned_zero(ir.matmul(x, weights)), 8)
         if not self.depth:
             ir.write(state, state - self.unsigned_zero(ir.matmul(ir.transpose(x, [1, 0]), y)))
-        return self.choose([y, self.unsigned_zero(ir.matmul(y, ir.transpose(weights, [1, 0])))])
+        y = self.choose([y, self.unsigned_zero(ir.matmul(y, ir.transpose(weights, [1, 0])))])
+        self.kept += [y] * is_large
+        return y
 
     def windows(self, x):
         if 0 < x.rank < 5:
@@ -302,7 +307,7 @@ class RandomProgram:
         for value in (*stacked[:exact], *lasts):
             self.offer(value)
         if not self.depth:
-            self.looped.append(self.recent())
+            self.kept.append(self.recent())
 
 
 OFTEN = ["binary", "binary", "binary", "reduce", "matmul", "write"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from backends import guard_zones
 from backends.conditions import conditions
-from backends.random_programs import RandomProgram, random_array
+from backends.random_programs import MOST_ELEMENTS, RandomProgram, random_array
 
 from tensorlet import ir
 from tensorlet.backends import native
@@ -29,16 +29,17 @@ def outcome(run, arguments):
 
 def other_arguments(made):
     """Other values, and other sizes wherever the program takes those."""
+    lengths = sorted({n for argument in made.arguments for n in argument.shape})
     for _ in range(8 if made.program.symbols else 1):
-        sizes = {n: made.choose([n, n, 0, 1, 2, 6, 16, 21, 40]) for n in made.lengths}
-        arrays = [
-            random_array(
-                made.random,
-                [sizes.get(n.example, 3) if isinstance(n, ir.Dim) else n for n in x.shape],
-                x.dtype,
-            )
+        sizes = {n: made.choose([n, n, n + 1, 0, 1, 2, 6, 16, 21, 40]) for n in lengths}
+        shapes = [
+            [sizes[n.example] if isinstance(n, ir.Dim) else n for n in x.shape]
             for x in made.program.arguments
         ]
+        if any(ir.product(shape) > 10 * MOST_ELEMENTS for shape in shapes):
+            continue
+        pairs = zip(shapes, made.arguments, strict=True)
+        arrays = [random_array(made.random, shape, x.dtype) for shape, x in pairs]
         for position in made.offsets:
             arrays[position] = made.random.integers(4, size=1, dtype=np.int32)
         yield arrays
