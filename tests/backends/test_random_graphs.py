@@ -49,3 +49,14 @@ def test_native_code_agrees(seed):
 @pytest.mark.parametrize("seed", SEEDS[:8])
 def test_xla_agrees(seed, xla, monkeypatch):
     compare(seed, "xla", monkeypatch)
+
+
+def test_random_graphs_have_control_flow_and_each_kind_of_gradient():
+    used = set()
+    for seed in SEEDS:
+        with tf.Graph().as_default() as graph:
+            RandomGraph(seed)
+        used |= {op.type for op in graph.get_operations()}
+    assert used >= {"While", "Merge", "TensorArrayGradV3", "MaxPoolGrad", "AvgPoolGrad"}
+    assert used >= {"Conv2DBackpropInput", "Conv2DBackpropFilter", "UnsortedSegmentSum"}
+    assert any("SparseApply" in name for name in used)
