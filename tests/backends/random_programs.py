@@ -44,7 +44,7 @@ class RandomProgram:
         self.lengths = [int(n) for n in random.choice(LENGTHS, 3)]
         self.arguments, self.states, self.pool, self.approximate = [], [], [], []
         self.depth = 0  # of loops
-        self.kept = []  # results that keep loops and large products alive
+        self.kept = []  # results, so that the steps which make them are not dropped
         self.offsets = []  # the positions of the arguments whose contents are sizes
         with ir.Trace(varying).active() as self.trace:
             for _ in range(2):
@@ -229,8 +229,30 @@ class RandomProgram:
         if not self.depth:
             ir.write(state, state - self.unsigned_zero(ir.matmul(ir.transpose(x, [1, 0]), y)))
         y = self.choose([y, self.unsigned_zero(ir.matmul(y, ir.transpose(weights, [1, 0])))])
-        self.kept += [y] * is_large
-        return y
+        return self.keep(y) if is_large else y
+
+    def centre(self, x):
+        """Uses totals over the rows, which are not ready until every tile of rows is done."""
+        if x.rank != 2 or x.dtype.kind == "b" or self.random.random() < 0.5:
+            x = self.new_source([self.choose([8, 9, 19])] * 2, self.choose(["float32", "int32"]))
+        rows, columns = (ir.reduce("max", x, [axis]) for axis in self.choose([(1, 0), (0, 1)]))
+        columns = self.unsigned_zero(columns)
+        if x.shape[0] == x.shape[1]:
+            columns = self.unsigned_zero(columns - rows)
+            return self.keep(self.choose([columns, x - columns]))
+        return self.keep(x - self.unsigned_zero(ir.reduce("min", x, [0])))
+
+    def twins(self, x):
+        """Kernels that differ in one detail, and so must not share their code."""
+        if x.rank and x.dtype.kind != "b":
+            details = [("add", 1, "max"), ("add", 2, "max"), ("sub", 1, "max"), ("add", 1, "min")]
+            for name, literal, combine in (details[0], self.choose(details[1:])):
+                self.keep(ir.reduce(combine, elementwise(name, x, literal), [0]))
+
+    def keep(self, value):
+        """Makes a result of `value`, unless it is in a loop."""
+        self.kept += [value] * (not self.depth)
+        return value
 
     def windows(self, x):
         if 0 < x.rank < 5:
@@ -306,14 +328,14 @@ class RandomProgram:
         self.pool, self.approximate = pool, approximate + stacked[exact:]
         for value in (*stacked[:exact], *lasts):
             self.offer(value)
-        if not self.depth:
-            self.kept.append(self.recent())
+        self.keep(self.recent())
 
 
 OFTEN = ["binary", "binary", "binary", "reduce", "matmul", "write"]
 NAMES = ["binary", "unary", "function", "select", "cast", "count", "transpose", "reshape"]
 NAMES += ["broadcast", "slice", "update", "concat", "gather", "scatter", "reduce", "matmul"]
 NAMES += ["windows", "contract"]
+PATTERNS = ["layer", "centre", "twins"]
 EFFECTS = ["write", "check", "loop"]
 SIMPLE = [getattr(RandomProgram, name) for name in [*NAMES, "cast"]]
-STEPS = [getattr(RandomProgram, name) for name in [*NAMES, "layer", *OFTEN, *EFFECTS]]
+STEPS = [getattr(RandomProgram, name) for name in [*NAMES, *PATTERNS, *OFTEN, *EFFECTS]]
