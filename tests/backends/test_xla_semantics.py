@@ -173,3 +173,25 @@ def test_functions_are_accurate(name, dtype):
         expected = getattr(np, name)(values.astype(np.longdouble)).astype(dtype)
     got = tf.Session().run(getattr(tf, name)(x), {x: values})
     np.testing.assert_allclose(got, expected, rtol=6 * info.eps)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+def test_bytes_wrap_around_beside_a_long_reduction(dtype, xla):
+    x = np.random.default_rng(0).integers(256, size=(128, 128)).astype(dtype)
+    with ir.Trace().active() as trace:
+        a, b = ir.argument(x), ir.argument(x)
+        results = [ir.reduce("max", a + b, [0]), ir.reduce("min", a * b, [1]) + 100]
+        results += [ir.reduce("add", a - 100, [0]), ir.matmul(a + 100, b) * 3]
+        program = trace.finish(results)
+    arguments, runner = [x, x.T.copy()], xla.Runner(program, xla.cpu())
+    got = runner.run(runner.code_for(arguments), [], arguments)[0]
+    for result, expected in zip(got, Interpreter(program, [])(*arguments), strict=True):
+        np.testing.assert_array_equal(result, expected, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int32", "int64"])
+def test_the_least_integer_is_its_own_absolute_value(dtype, on_both):
+    x = tf.placeholder(dtype, [None])
+    fetches = [tf.abs(x) // 4, tf.cast(tf.abs(x) < 0, dtype)]
+    feeds = {x: [np.iinfo(dtype).min, -5, 7] * 30}
+    np.testing.assert_array_equal(*on_both(lambda session: session.run(fetches, feeds)))

@@ -27,6 +27,11 @@ def _remainder(x: Array, y: Array) -> Array:
     return lax.rem(x, y if x.dtype.kind == "f" else _divisor(y))
 
 
+def _absolute(x: Array) -> Array:
+    """XLA assumes that its own is never negative, but that of the least integer is."""
+    return lax.select(x < 0, -x, x) if x.dtype.kind == "i" else jnp.abs(x)
+
+
 def _log1p(x: Array) -> Array:
     """XLA's own loses two digits near -0.4, where the plain formula loses none."""
     return lax.select(x < -0.25, lax.log(1 + x), lax.log1p(x))
@@ -111,8 +116,10 @@ def scatter(
 
 
 def _reduce(x: Array, combine: str, axes: tuple[int, ...]) -> Array:
-    start = reduction_start(combine, x.dtype)
-    result = lax.reduce(x, start, _REDUCERS[combine], axes)
+    # Given bytes, XLA's library on the CPU also takes the arithmetic before them, and saturates.
+    wide = np.dtype(np.int32) if x.dtype in (np.int8, np.uint8) else x.dtype
+    start = wide.type(reduction_start(combine, x.dtype))
+    result = lax.reduce(x.astype(wide), start, _REDUCERS[combine], axes).astype(x.dtype)
     if combine in ("max", "min") and x.dtype.kind == "f":
         # The library that XLA calls for a long reduction on the CPU passes over NaN.
         result = jnp.where(jnp.isnan(x).any(axes), x.dtype.type(np.nan), result)
@@ -150,7 +157,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "rem": _remainder,
     "pow": lax.pow,
     "neg": lax.neg,
-    "abs": jnp.abs,
+    "abs": _absolute,
     "floor": lax.floor,
     "round": lambda x: lax.round(x, lax.RoundingMethod.TO_NEAREST_EVEN),
     "sqrt": lax.sqrt,
