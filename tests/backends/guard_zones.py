@@ -91,6 +91,10 @@ class Scratch:
     def __init__(self, code, spare):
         self.code = code
 
+    def kept(self):
+        """The arena's memory counts as taken already."""
+        return self.code.constant(SCRATCH_WINDOWS * WINDOW)
+
     def take(self, size):
         return call_back(self.code, arena().new_scratch, size)
 

@@ -48,7 +48,7 @@ class _Sampler(HostOp):
         words = generator.blocks_at(starts[:, None] + offsets).reshape(len(starts), -1)
         return self.classes([words[:, ::2], words[:, 1::2]]).tolist()
 
-    def _draws(self, resources: Resources) -> Iterator[int]:
+    def _draws(self, resources: Resources) -> Iterator[list[int]]:
         """Many runs' first draws are made together, since few cost as much as many."""
         generator, count = generator_of(self, resources), self.attrs["num_sampled"]
         ready: deque[tuple[int, list[int]]] = resources.lookup((self, "draws"), deque)
@@ -61,7 +61,7 @@ class _Sampler(HostOp):
             (position, classes), *later = drawn
             ready += later
         while True:
-            yield from classes
+            yield classes
             position += count
             (classes,) = self._classes_at(generator, np.array([position], np.uint64))
 
@@ -72,12 +72,14 @@ class _Sampler(HostOp):
             raise ValueError(
                 f"Cannot draw {count} distinct classes out of {self.attrs['range_max']}"
             )
-        found: dict[int, int] = {}
-        for tries, drawn in enumerate(self._draws(resources), 1):
-            found[drawn if is_unique else tries] = drawn
-            if len(found) == count:
+        drawn: list[int] = []
+        for classes in self._draws(resources):
+            drawn += classes
+            found = list(dict.fromkeys(drawn)) if is_unique else drawn
+            if len(found) >= count:
                 break
-        sampled = np.array(list(found.values()))
+        tries = drawn.index(found[count - 1]) + 1 if is_unique else count
+        sampled = np.fromiter(found, np.int64, count)
         with np.errstate(all="ignore"):
             p = self.probabilities(np.concatenate([sampled, true_classes], None)).astype(np.float32)
             counts = p * count if tries == count else -np.expm1(tries * np.log1p(-p))

@@ -26,6 +26,7 @@ class _Request(NamedTuple):
     plan: Run
     arrange: requests.Arrange
     segment: Segment | None  # set if its native code takes the values of feed_dict as they are
+    is_flat: bool  # whether each key of feed_dict stands for one tensor
 
 
 class Session:
@@ -60,9 +61,9 @@ class Session:
             # This is `outline`, spelled out for the commonest forms. Others miss, and go round.
             kind = type(fetches)
             key = (kind, *fetches) if kind is list or kind is tuple else fetches
-            plan, arrange, segment = self._requests[(key, *feed_dict)]
+            plan, arrange, segment, is_flat = self._requests[(key, *feed_dict)]
         except (KeyError, TypeError):
-            plan, arrange, segment = self._request(fetches, feed_dict)
+            plan, arrange, segment, is_flat = self._request(fetches, feed_dict)
         try:
             if segment is not None:
                 results = segment.native(*feed_dict.values())
@@ -70,7 +71,9 @@ class Session:
                     results = segment.other_native(*feed_dict.values())
                 if results is not NotImplemented:
                     return arrange(results)
-            values = [value for _, value in requests.flat_feeds(feed_dict.items())]
+            values = list(feed_dict.values())
+            if not is_flat:
+                values = [value for _, value in requests.flat_feeds(feed_dict.items())]
             arrays = plan.arrays(values)
             if not self._timeout:
                 return arrange(plan.run(arrays))
@@ -124,8 +127,9 @@ class Session:
         if plan is None:
             plan = Run(fetched.elements, feeds, self._store, self._backend)
             self._plans[fetched.elements, feeds] = plan
-        is_direct = keys == list(feed_dict) and not self._timeout
-        request = _Request(plan, fetched.arrange, plan.only_segment if is_direct else None)
+        is_flat = keys == list(feed_dict)
+        segment = plan.only_segment if is_flat and not self._timeout else None
+        request = _Request(plan, fetched.arrange, segment, is_flat)
         if key is not None:
             self._requests[key] = request
         return request
