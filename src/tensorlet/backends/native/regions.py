@@ -162,10 +162,17 @@ def _cuts(nest: Nest) -> list[Cut]:
         groups.insert(0 if is_deep else 1, nest.reduced)
     best = [products.outermost(nest, loops) for loops in groups if loops]
     cuts = [
-        Cut(loop, LANES, is_in_vectors=True) if nest.is_innermost(loop) else Cut(loop)
+        _across_rows(nest, loop) if nest.is_innermost(loop) else Cut(loop)
         for loop in dict.fromkeys([*best, *(x for xs in groups for x in xs)])
     ]
     return [cut for cut in cuts if typical(nest.sizes[cut.loop]) >= 2 * cut.least]
+
+
+def _across_rows(nest: Nest, loop: int) -> Cut:
+    """Each tile of a scatter visits all its rows, wherever in memory they are, so few are best."""
+    is_scatter = any(store.place.inputs for store in nest.stores)
+    least = max(LANES, typical(nest.sizes[loop]) // 2 if is_scatter else 0)
+    return Cut(loop, least, is_in_vectors=True)
 
 
 def _loads(expressions: list[Expr]) -> list[Expr]:
