@@ -65,7 +65,7 @@ class OffloadMeter:
 
 def written_states(program: Program) -> list[int]:
     """Their positions among the program's states."""
-    written = {x.operands[0] for x in program.instructions if x.primitive == "write"}
+    written = program.written
     return [position for position, state in enumerate(program.states) if state in written]
 
 

@@ -51,6 +51,18 @@ def between(
     xs: Sequence[Tensor], ys: Sequence[Tensor], stops: Collection[Operation]
 ) -> tuple[list[Operation], set[Tensor]]:
     """The ops on paths of floats from `xs` to `ys` in creation order, and the tensors on those."""
+    ops, active = [], {x for x in xs if _takes_gradient(x)}
+    for op in upstream(xs, ys, stops):
+        if not active.isdisjoint(op.inputs):
+            ops.append(op)
+            active.update(filter(_takes_gradient, op.outputs))
+    return ops, active
+
+
+def upstream(
+    xs: Sequence[Tensor], ys: Sequence[Tensor], stops: Collection[Operation] = ()
+) -> list[Operation]:
+    """The ops that `ys` come from and that are late enough to depend on `xs`, in creation order."""
     earliest = min((x.op.number for x in xs), default=0)
     ancestors: set[Operation] = set()
     pending = [y.op for y in ys]
@@ -59,12 +71,7 @@ def between(
         if op.number > earliest and op not in ancestors and op not in stops:
             ancestors.add(op)
             pending += [tensor.op for tensor in op.inputs]
-    ops, active = [], {x for x in xs if _takes_gradient(x)}
-    for op in sorted(ancestors, key=lambda op: op.number):
-        if not active.isdisjoint(op.inputs):
-            ops.append(op)
-            active.update(filter(_takes_gradient, op.outputs))
-    return ops, active
+    return sorted(ancestors, key=lambda op: op.number)
 
 
 def _takes_gradient(tensor: Tensor) -> bool:

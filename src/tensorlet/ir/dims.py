@@ -73,6 +73,10 @@ class Dim:
         self.example = example
         self.text = "+".join(sorted(_format_term(*term) for term in terms.items()))
 
+    @staticmethod
+    def of(symbol: Symbol, example: int = 0) -> Dim:
+        return Dim({(symbol,): 1}, example)
+
     def __repr__(self) -> str:
         return self.text
 

@@ -66,7 +66,17 @@ class Program:
 
     @property
     def writes(self) -> bool:
-        return any(instruction.primitive == "write" for instruction in self.instructions)
+        return bool(self.written)
+
+    @property
+    def written(self) -> set[Instruction]:
+        """The states that it writes."""
+        return {x.operands[0] for x in self.instructions if x.primitive == "write"}
+
+    @property
+    def checks(self) -> list[Instruction]:
+        """Those of loops included. A back end reports a failed one by its position here."""
+        return [x for x in self.everything() if x.primitive == "check"]
 
     def accepts(self, arrays: Sequence[np.ndarray]) -> bool:
         def read(symbol: dims.Symbol) -> int:

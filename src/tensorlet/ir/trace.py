@@ -79,7 +79,7 @@ class Trace:
         """An element of an argument, to be used as a size."""
         symbol = Symbol(argument, position, is_element=True)
         value = self.seen[symbol] = symbol.read(self.examples)
-        dim = Dim({(symbol,): 1}, value)
+        dim = Dim.of(symbol, value)
         return dim if symbol in self._varying and not pin else int(dim)
 
     @contextmanager
@@ -121,9 +121,9 @@ class Trace:
             return length
         # Equal lengths are taken for the same one, which lets their loops fuse.
         if length not in self._lengths:
-            if Dim({(symbol,): 1}, length) >= _LONG:
+            if Dim.of(symbol, length) >= _LONG:
                 symbol = replace(symbol, typical=_TYPICAL_IF_LONG)
-            self._lengths[length] = Dim({(symbol,): 1}, length)
+            self._lengths[length] = Dim.of(symbol, length)
         return self._lengths[length]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tensorlet.graph import places
+from tensorlet.graph import backprop, places
 from tensorlet.graph.operation import Operation
 from tensorlet.graph.tensor import Tensor
 
@@ -31,13 +31,8 @@ def explanation(variables: Sequence[Any]) -> str:
 
 def _cutting_op(variables: Sequence[Operation], losses: Sequence[Tensor]) -> Operation | None:
     """The last op on a path to the losses that passes no gradient back."""
-    ancestors, pending = set(), [x.op for x in losses]
-    while pending:
-        if (op := pending.pop()) not in ancestors:
-            ancestors.add(op)
-            pending += [x.op for x in op.inputs]
     dependent = dict.fromkeys(x for op in variables for x in op.outputs)
-    for op in sorted(ancestors, key=lambda op: op.number):
+    for op in backprop.upstream(list(dependent), losses):
         if op.type not in ("Shape", "Size", "Rank") and any(x in dependent for x in op.inputs):
             dependent |= dict.fromkeys(op.outputs)
     if not any(x in dependent for x in losses):

@@ -115,8 +115,7 @@ class BatchNorms:
     def note(self, program: ir.Program, states: dict[Operation, Any]) -> None:
         if not any(op.graph.get_collection(GraphKeys.UPDATE_OPS) for op in list(states)[:1]):
             return
-        writes = [x for x in program.instructions if x.primitive == "write"]
-        written = {x.operands[0] for x in writes}
+        written = program.written
         read = {y for x in program.instructions for y in x.operands[x.primitive == "write" :]}
         consulted: dict[str, places.Place] = {}
         changed: set[str] = set()

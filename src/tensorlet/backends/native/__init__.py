@@ -51,7 +51,7 @@ def bind(
     If the program writes, it holds `lock` meanwhile. Its loops call `look` now and then, and it
     calls `require` before it takes many bytes. Either may raise.
     """
-    checks = layout.checks(program)
+    checks = program.checks
 
     def fail(address: int) -> NoReturn:
         report = ctypes.cast(address, ctypes.POINTER(ctypes.c_int64))

@@ -15,7 +15,7 @@ from tensorlet.ir import Program, Size, Symbol, dims
 from ..memory import LARGE
 from .arithmetic import OPERATIONS
 from .assembler import BYTE, INT32, INT64, POINTER, Module, Reg
-from .layout import Layout, checks
+from .layout import Layout
 from .loops import Buffer
 from .machine import Machine
 from .parts import Team
@@ -87,7 +87,7 @@ class _EntryWriter:
         self._find_arrays()
         self._lock()
         with self._unblocking(), machine.flushing_denormals(code):
-            steps = StepWriter(module, code, checks(program), self._pointers, self._argument, team)
+            steps = StepWriter(module, code, program.checks, self._pointers, self._argument, team)
             report, is_interrupted = steps.write(layout, lambda: self._call_python("look"))
         with code.when(is_interrupted):
             self._unlock_while_raising()
@@ -152,7 +152,7 @@ class _EntryWriter:
         raise MemoryError("The tensors of this run are too large for any machine.")
 
     def _result_bytes(self) -> Size:
-        return sum(dims.product(x.shape) * x.dtype.itemsize for x in self._layout.results)
+        return sum(x.bytes for x in self._layout.results)
 
     def _length(self, argument: int, axis: int) -> Reg:
         return array_field(self._arrays[argument], "shape").offset(axis, INT64).load(INT64)

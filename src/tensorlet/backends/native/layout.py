@@ -84,10 +84,6 @@ def constants(program: Program) -> list[Instruction]:
     return [x for x in program.instructions if is_source(x)]
 
 
-def checks(program: Program) -> list[Instruction]:
-    return [x for x in program.everything() if x.primitive == "check"]
-
-
 class Layout:
     def __init__(self, program: Program, machine: Machine) -> None:
         self._machine = machine

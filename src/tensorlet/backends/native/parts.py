@@ -74,7 +74,7 @@ class _PartWriter:
     def _read(self, symbol: Symbol) -> Reg:
         if symbol in self._symbols:
             return self._symbols[symbol]
-        return self._word(Dim({(symbol,): 1}, 0)).load(INT64)
+        return self._word(Dim.of(symbol)).load(INT64)
 
     def _word(self, key: Buffer | Dim) -> Reg:
         return self._frame.offset(2 + self.given.setdefault(key, len(self.given)), INT64)

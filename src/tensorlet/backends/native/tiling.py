@@ -25,10 +25,6 @@ _MOST_PARTS = 64
 _MOST_PARTS_WITH_TOTALS = 8
 
 
-def _dim(symbol: Symbol) -> Dim:
-    return Dim({(symbol,): 1}, 0)
-
-
 class Tiling:
     def __init__(self, region: Region, private: Collection[Buffer]) -> None:
         """No other step uses the buffers in `private`."""
@@ -45,7 +41,7 @@ class Tiling:
         self.size = _tile_size(region, self.local)
         has_totals = any(cut.loop in nest.reduced for nest, cut in region.members)
         self.parts = _MOST_PARTS_WITH_TOTALS if has_totals else _MOST_PARTS
-        self._count: Size = _dim(replace(COUNT, typical=self.size))
+        self._count: Size = Dim.of(replace(COUNT, typical=self.size))
         if isinstance(self.length, int):
             self.parts = min(self.parts, -(-self.length // self.size))
             self._count = self._count if self.length % self.size else self.size
@@ -66,7 +62,7 @@ class Tiling:
             local_axis = self.local.get(expr.detail) if expr.kind == "load" else None
             copy.index = [
                 linear_sum(
-                    [form], [1], 0 if axis == local_axis else form.get(loop, 0) * _dim(START)
+                    [form], [1], 0 if axis == local_axis else form.get(loop, 0) * Dim.of(START)
                 )
                 for axis, form in enumerate(copy.index)
             ]
@@ -86,7 +82,7 @@ class Tiling:
         index: list[Linear] = [{loop: 1} for loop in sizes]
 
         def own() -> Expr:
-            return load(totals, [{None: _dim(PART)}, *index])
+            return load(totals, [{None: Dim.of(PART)}, *index])
 
         start = Expr("literal", dtype, detail=reduction_start(combine, dtype))
         self.starts.append(Nest(sizes, [Store(own(), start)]))

@@ -19,7 +19,7 @@ from .. import settings
 from ..offloading import written_states
 from . import devices
 from .devices import cpu, fetch, gpus, send
-from .translation import Translation, checks
+from .translation import Translation
 
 COMPILER_OPTIONS: dict[str, Any] = {
     "xla_allow_excess_precision": False,
@@ -45,7 +45,7 @@ class Runner:
         self._program = program
         self._device = device
         self._text = str(program)
-        self._checks = checks(program)
+        self._checks = program.checks
         # The text leaves these out, so they are arguments of the code.
         self._constants = [x for x in program.instructions if x.primitive == "constant" and x.rank]
         self._sent = [send(x.attrs["array"], device) for x in self._constants]

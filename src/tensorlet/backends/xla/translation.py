@@ -26,16 +26,11 @@ _MOST_BYTES = 2**56
 _REWRITTEN = {"constant", "size", "cast", "scatter", "div", "exp", "log", "pow", "sqrt"}
 
 
-def checks(program: Program) -> list[Instruction]:
-    """A report holds the position here of the check that failed, or -1, and then its details."""
-    return [x for x in program.everything() if x.primitive == "check"]
-
-
 class Translation:
     def __init__(self, program: Program, sizes: Mapping[Symbol, int]) -> None:
         self._program = program
         self._sizes = sizes
-        self._checks = {check: position for position, check in enumerate(checks(program))}
+        self._checks = {check: position for position, check in enumerate(program.checks)}
         self._width = max((len(check.operands) for check in self._checks), default=1)
 
     def run(self, given: Values) -> tuple[list[Array], Values, Array]:
@@ -100,7 +95,7 @@ class Translation:
 
     def _loop(self, loop: Loop, values: Values, report: Array) -> Array:
         trips = None if loop.trips is None else self._resolve(loop.trips)
-        can_stop = bool(checks(loop.body))
+        can_stop = bool(loop.body.checks)
 
         def goes_on(carry: Any) -> Array:
             trip, _, _, report = carry
