@@ -18,17 +18,17 @@ import sys
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import partial
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-# The test module of each kind, and the options of its `check`. Most of the time goes on compiling.
+# The test module of each kind, and its function of a seed. Most of the time goes on compiling.
 KINDS = {
-    "graphs": ("test_random_graphs", {}),
-    "programs": ("test_random_programs", {}),
-    "short-programs": ("test_random_programs", {"is_short": True}),
+    "graphs": ("test_random_graphs", "check"),
+    "short-graphs": ("test_random_graphs", "check_short"),
+    "programs": ("test_random_programs", "check"),
+    "short-programs": ("test_random_programs", "check_short"),
 }
 MOST_SECONDS_PER_SEED = 120
 FORKING = multiprocessing.get_context("fork")
@@ -94,8 +94,8 @@ def main() -> int:
     # The processes already fill the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.path[:0] = [str(ROOT / "src"), str(ROOT / "tests")]
-    module, settings = KINDS[options.kind]
-    check = partial(importlib.import_module(f"backends.{module}").check, **settings)
+    module, function = KINDS[options.kind]
+    check = getattr(importlib.import_module(f"backends.{module}"), function)
     described = ["git", "describe", "--always", "--dirty"]
     commit = subprocess.run(described, cwd=ROOT, capture_output=True, text=True).stdout.strip()
     seeds = range(options.first, options.stop)

@@ -26,6 +26,21 @@ FORMULAS = [
     lambda x, y: tf.where(tf.is_finite(x), x, y),
     lambda x, y: tf.nn.sigmoid_cross_entropy_with_logits(labels=tf.sigmoid(y), logits=x),
     lambda x, y: y + tf.nn.softmax_cross_entropy_with_logits_v2(tf.sigmoid(y), x)[:, None] / 9,
+    lambda x, y: tf.pad(x, [[1, 0], [0, 2]])[:-1, 2:] + tf.pad(y, [[0, 0], [1, 1]])[:, 1:-1],
+    lambda x, y: tf.reduce_sum(tf.tanh(x[:, :, None] * y[:, None, :]), 1) / 9,
+    lambda x, y: tf.matmul(tf.sin(x)[:, :, None], tf.cos(y)[:, None, :])[:, -1],
+    lambda x, y: tf.einsum("ij,ik,lk->lj", tf.sin(x), tf.cos(y), tf.tanh(x)) / 99,
+    lambda x, y: tf.nn.l2_normalize(2 + tf.sin(x), 1) * y,
+    lambda x, y: tf.nn.batch_normalization(x, *tf.nn.moments(tf.sin(y), [0]), None, None, 1),
+    lambda x, y: x - tf.reduce_logsumexp(y, 1, keepdims=True),
+    lambda x, y: x * tf.reduce_prod(1 + tf.sin(y) / 9, 1, keepdims=True),
+    lambda x, y: tf.pow(2 + tf.sin(x), tf.tanh(y)) - tf.log1p(tf.square(y)),
+    lambda x, y: tf.erf(x) * tf.rsqrt(1 + tf.square(y)) + tf.atan(y),
+    lambda x, y: tf.reduce_mean(tf.stack([x, y, tf.cos(x)], 1)[:, ::2], 1),
+    lambda x, y: tf.add_n(tf.split(tf.concat([x, tf.tanh(y)], 0), 2)),
+    lambda x, y: tf.reduce_mean(tf.reshape(tf.tile(x, [3, 1]), [3, -1, x.shape[1]]), 0) * y[-1:],
+    lambda x, y: tf.reverse(x, [1]) + tf.matrix_band_part(y, 1, 2),
+    lambda x, y: tf.cast(tf.cast(x, tf.float64) * 3, x.dtype) - tf.stop_gradient(y) + y / 2,
 ]
 # A large epsilon keeps a gradient that is all rounding error from becoming a whole step.
 OPTIMIZERS = [
@@ -42,23 +57,27 @@ TABLE_ROWS = 11
 
 
 class RandomGraph:
-    def __init__(self, seed):
+    def __init__(self, seed, is_short=False):
+        """A short graph has one step or one piece of control flow, and is fed two sizes."""
         self.random = np.random.default_rng(seed)
         self.dtype = self.choose(["float32", "float64"])
         self.columns = self.choose([1, 2, 3, 6, 17, 40])
-        self.depth = 0  # of the control flow around a step
+        self.levels_left = 1 if is_short else 2  # of control flow
         self.x = tf.placeholder(self.dtype, [None, self.columns])
         self.ids = tf.placeholder(tf.int32, [None])
         self.count = tf.placeholder(tf.int32, [])
         self.table = self.variable(TABLE_ROWS, self.columns)
         pool = [self.x, self.x * self.variable(self.columns)]
-        for _ in range(self.random.integers(1, 5)):
+        for _ in range(1 if is_short else self.random.integers(1, 5)):
             pool.append(self.step(pool[-1], self.choose(pool)))
         loss = tf.reduce_mean(tf.nn.softplus(pool[-1] + pool[1]))
-        slope = tf.convert_to_tensor(tf.gradients(loss, self.x)[0])
-        self.fetches = [pool[-1], slope]
-        self.train = self.choose(OPTIMIZERS)().minimize(loss)
+        variables = tf.trainable_variables()
+        slope, *slopes = tf.gradients(loss, [self.x, *variables])
+        self.fetches = [pool[-1], tf.convert_to_tensor(slope)]
+        self.train = self.choose(OPTIMIZERS)().apply_gradients(zip(slopes, variables, strict=True))
         sizes = [self.choose([2, 5, 9]), self.choose([4, 19, 33]), self.choose([0, 1, 3, 16])]
+        if is_short:
+            sizes = [self.choose(sizes), self.choose(sizes)]
         self.feeds = [self.feed(rows) for rows in (*sizes, sizes[1], sizes[1])]
         self.feeds[-1][self.x].flat[:3] = np.nan, np.inf, -np.inf
 
@@ -78,16 +97,16 @@ class RandomGraph:
             return tf.Variable(values.astype(self.dtype), use_resource=self.choose([False, True]))
 
     def step(self, x, y):
-        steps = self.choose([None, LAYERS, CONTROL][: 3 if self.depth < 2 else 2])
+        steps = self.choose([None, LAYERS, CONTROL][: 3 if self.levels_left > 0 else 2])
         result = self.choose(steps)(self, x, y) if steps else self.choose(FORMULAS)(x, y)
         result.set_shape(x.shape)
         return result
 
     def inner(self, x, y):
         """A step inside control flow."""
-        self.depth += 1
+        self.levels_left -= 1
         result = tf.tanh(self.step(x, y))
-        self.depth -= 1
+        self.levels_left += 1
         return result
 
     def dense(self, x, y):
@@ -107,6 +126,24 @@ class RandomGraph:
         ids = self.ids[: tf.shape(x)[0]]
         return y + tf.gather(tf.unsorted_segment_sum(tf.tanh(x), ids, TABLE_ROWS), ids) / 4
 
+    def dropout(self, x, y):
+        return tf.nn.dropout(x, rate=0.3, seed=int(self.random.integers(99))) + y
+
+    def labels(self, x, y):
+        ids = self.ids[: tf.shape(x)[0]] % self.columns
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=ids, logits=x)
+        return y * tf.one_hot(ids, self.columns, dtype=x.dtype) + losses[:, None] / 9
+
+    def scatter(self, x, y):
+        ids = self.ids[: tf.shape(x)[0], None]
+        table = tf.scatter_nd(ids, tf.tanh(x), [TABLE_ROWS, self.columns])
+        return y + tf.gather_nd(table, ids) / 4
+
+    def corners(self, x, y):
+        fed = self.x[: tf.shape(x)[0]]
+        formula = self.choose([tf.nn.relu, tf.abs, tf.floor, lambda a: tf.clip_by_value(a, -1, 1)])
+        return tf.where(fed > 0.3, x, y) * formula(fed)
+
     def images(self, x):
         """Each row becomes an image of 5 by 4 pixels, with 3 channels."""
         return tf.reshape(tf.tile(x, [1, 60])[:, :60] * self.variable(60), [-1, 5, 4, 3])
@@ -122,6 +159,17 @@ class RandomGraph:
     def convolution(self, x, y):
         filters = self.variable(self.choose([1, 2, 3]), self.choose([1, 3]), 3, self.choose([2, 9]))
         return self.rows(tf.tanh(tf.nn.conv2d(self.images(x), filters, *self.window())))
+
+    def depthwise(self, x, y):
+        filters = self.variable(self.choose([2, 3]), self.choose([1, 3]), 3, self.choose([1, 2]))
+        padding = self.choose(["SAME", "VALID"])
+        return self.rows(tf.nn.depthwise_conv2d(self.images(x), filters, [1] * 4, padding))
+
+    def transposed(self, x, y):
+        filters = self.variable(self.choose([2, 3]), self.choose([1, 3]), 2, 3)
+        shape = [tf.shape(x)[0], 10, 8, 2]
+        images = tf.nn.conv2d_transpose(self.images(x), filters, shape, [1, 2, 2, 1])
+        return self.rows(tf.reshape(images, shape))
 
     def average_pool(self, x, y):
         return self.rows(tf.nn.avg_pool(self.images(x), [1, 3, 2, 1], *self.window()))
@@ -170,8 +218,8 @@ class RandomGraph:
         return tf.reduce_mean(target.stack(), 0)
 
 
-LAYER_NAMES = ["dense", "second_order", "lookup", "segments"]
-LAYER_NAMES += ["convolution", "average_pool", "max_pool"]
+LAYER_NAMES = ["dense", "second_order", "lookup", "segments", "dropout", "labels", "scatter"]
+LAYER_NAMES += ["corners", "convolution", "depthwise", "transposed", "average_pool", "max_pool"]
 CONTROL_NAMES = ["cond", "while_loop", "while_loop", "scan", "map_fn", "tensor_array"]
 LAYERS, CONTROL = (
     [getattr(RandomGraph, name) for name in names] for names in (LAYER_NAMES, CONTROL_NAMES)

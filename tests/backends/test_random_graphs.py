@@ -6,33 +6,38 @@ from backends.conditions import conditions
 from backends.random_graphs import RandomGraph
 
 from tensorlet import tf
+from tensorlet.backends import choice, native
 
 SEEDS = range(24)
 
 
-def trained(made):
+def trained(made, after_first_step=lambda: None):
     """What each step fetches, and the variables after it."""
+    fetches = [*made.fetches, *tf.global_variables(), made.train]
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
-        results = []
-        for feed in made.feeds:
-            results += session.run([made.fetches, made.train], feed)[0]
-            results += session.run(tf.global_variables())
+        results = session.run(fetches, made.feeds[0])[:-1]
+        after_first_step()
+        for feed in made.feeds[1:]:
+            results += session.run(fetches, feed)[:-1]
         return results
+
+
+def assert_close(made, all_got, all_expected):
+    # A chain of some hundred roundings, forward and back.
+    tolerance = 2000 * np.finfo(made.dtype).eps
+    for got, expected in zip(all_got, all_expected, strict=True):
+        scale = np.abs(expected[np.isfinite(expected)]).max(initial=1)
+        np.testing.assert_allclose(got, expected, rtol=0, atol=tolerance * scale, strict=True)
 
 
 def compare(seed, compiler, monkeypatch):
     with tf.Graph().as_default():
         made = RandomGraph(seed)
-        results = []
-        for backend in ("interpreter", compiler):
-            monkeypatch.setenv("TENSORLET_BACKEND", backend)
-            results.append(trained(made))
-    # A chain of some hundred roundings, forward and back.
-    tolerance = 2000 * np.finfo(made.dtype).eps
-    for expected, got in zip(*results, strict=True):
-        scale = np.abs(expected[np.isfinite(expected)]).max(initial=1)
-        np.testing.assert_allclose(got, expected, rtol=0, atol=tolerance * scale, strict=True)
+        monkeypatch.setenv("TENSORLET_BACKEND", "interpreter")
+        expected = trained(made)
+        monkeypatch.setenv("TENSORLET_BACKEND", compiler)
+        assert_close(made, trained(made), expected)
 
 
 def check(seed):
@@ -40,9 +45,26 @@ def check(seed):
         compare(seed, "native", monkeypatch)
 
 
+def check_short(seed):
+    """Compiling starts at the second step, so most short graphs compile one program."""
+    with conditions(seed) as monkeypatch, tf.Graph().as_default():
+        made = RandomGraph(seed, is_short=True)
+        monkeypatch.setenv("TENSORLET_BACKEND", "native")
+        monkeypatch.setattr(choice, "native_backend", lambda: None)
+        expected = trained(made)
+        got = trained(made, lambda: monkeypatch.setattr(choice, "native_backend", lambda: native))
+        assert_close(made, got, expected)
+        assert native._cache
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_native_code_agrees(seed):
     check(seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_native_code_takes_over_from_the_interpreter(seed):
+    check_short(seed)
 
 
 # XLA compiles again for each size of batch, so it gets fewer graphs.

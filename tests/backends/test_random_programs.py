@@ -99,6 +99,10 @@ def check(seed, **options):
         raise
 
 
+def check_short(seed):
+    check(seed, is_short=True)
+
+
 @pytest.mark.parametrize("first", SEEDS[::50])
 def test_backends_agree(first):
     for seed in SEEDS[first : first + 50]:

@@ -94,6 +94,8 @@ class Dim:
     def __mul__(self, other: Size) -> Size:
         if not isinstance(other, _SIZE_TYPES):
             return NotImplemented
+        if not isinstance(other, Dim) and other == 1:
+            return self
         terms: dict[Monomial, int] = {}
         for left, left_factor in self.terms.items():
             for right, right_factor in _terms(other).items():

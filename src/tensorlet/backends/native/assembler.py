@@ -8,6 +8,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _NEUTRAL = {"add": 0, "sub": 0, "mul": 1}
 _MOST_OPTIMIZED_CALLS = 400
 
 
+@cache
 def type_name(dtype: np.dtype, lanes: int = 1) -> str:
     names = {"f": "float", "d": "double", "?": "i1", "O": "ptr"}
     element = names.get(dtype.char) or f"i{8 * dtype.itemsize}"
