@@ -71,7 +71,7 @@ def test_imported_gradients_are_one_program_for_any_batch(kind, sizes):
     for batch in 3, 5, 7:
         plan.run([np.zeros(batch, np.int32)] * 2)
     assert not plan.only_segment._halves
-    assert len(plan.only_segment._variants) <= 2
+    assert len(plan.only_segment._generation.variants) <= 2
 
 
 @pytest.mark.parametrize("kind", models.KINDS)

@@ -81,6 +81,23 @@ def test_no_thread_loses_what_it_appends_to_a_variable(session):
     assert sorted(session.run(log)) == sorted([*range(THREADS)] * 3)
 
 
+@pytest.mark.parametrize("earlier_runs", [0, 1])
+def test_an_update_that_waits_while_its_variable_is_resized_counts(session, earlier_runs):
+    v = tf.Variable([0], validate_shape=False)
+    add = tf.scatter_add(v, [0], [1]).op
+    grow = tf.assign(v, tf.concat([v, [7]], 0), validate_shape=False).op
+    session.run(v.initializer)
+    for _ in range(earlier_runs):
+        session.run(add)
+    waiting = threading.Thread(target=session.run, args=[add])
+    with session._store.write_lock:
+        waiting.start()
+        waiting.join(0.2)
+        session.run(grow)
+    waiting.join()
+    assert session.run(v).tolist() == [earlier_runs + 1, 7]
+
+
 FORKING = """
 import itertools, os, signal, threading, warnings
 import numpy as np
@@ -123,4 +140,33 @@ STUCK = "keep(lambda _: session.run(loop, {limit: np.inf}))"
 def test_a_child_forked_at_any_moment_can_use_the_session(backend, background, seconds):
     program = FORKING.format(background=background, seconds=seconds)
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+IMPORTING = """
+import os, signal, sys, threading, time, warnings
+from tensorlet import tf
+
+warnings.simplefilter("ignore")  # a thread is running at the fork
+assert "tensorlet.tf.keras" not in sys.modules
+halfway = threading.Event()
+
+def pause(frame, event, _):
+    if frame.f_globals["__name__"] == "tensorlet.tf.keras.layers" and not halfway.is_set():
+        halfway.set()
+        time.sleep(0.2)
+
+threading.setprofile(pause)
+threading.Thread(target=lambda: tf.keras.layers.Dense).start()
+halfway.wait()
+if not os.fork():
+    signal.alarm(30)
+    os._exit(0 if tf.keras.layers.Dense(3).units == 3 else 1)
+assert os.wait()[1] == 0
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_during_an_import_gets_the_whole_module():
+    done = subprocess.run([sys.executable, "-c", IMPORTING], capture_output=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, b"")

@@ -1,10 +1,12 @@
 """Locks that a forked child can go on using, whichever threads were holding them."""
 
+import _imp
 import atexit
 import os
 import threading
 import time
 import weakref
+from importlib._bootstrap import _module_locks  # type: ignore[attr-defined]
 from typing import Any
 
 # A fork waits for the locks of each rank in turn, so that the child finds whole what they guard.
@@ -52,15 +54,29 @@ def _take(rank: str) -> None:
             _fork.held.append(lock)
 
 
+def _take_import_lock() -> None:
+    """Our modules load at first use. A child would wait for ever for one that is half loaded."""
+    deadline = time.monotonic() + _MOST_SECONDS_PER_RANK
+    _imp.acquire_lock()
+    while any(x.startswith("tensorlet.") for x in _module_locks.copy()):
+        if time.monotonic() > deadline:
+            return
+        _imp.release_lock()
+        time.sleep(0.001)
+        _imp.acquire_lock()
+
+
 def _before_fork() -> None:
     _take(UPDATING)
     # No time limit: a child cannot repair LLVM.
     preparing.acquire()
     _fork.held.append(preparing)
     _take(BRIEF)
+    _take_import_lock()
 
 
 def _after_fork() -> None:
+    _imp.release_lock()
     while _fork.held:
         _fork.held.pop().release()
 

@@ -61,14 +61,11 @@ class Placement:
             self._gate.clear()
 
     def run(self, arrays: Sequence[np.ndarray], on_host: OnHost) -> list[Any]:
+        """If the program writes, the caller holds the lock."""
         if self._can_move and self._is_due(arrays) and self._residence.device is not None:
             return self._run_on_device(arrays)
-        if not self._written:
-            self._residence.bring_home(self._states)
-            return on_host(arrays)
-        with self._residence.lock:
-            self._fetch_for_writing()
-            return on_host(arrays)
+        self._fetch_for_host()
+        return on_host(arrays)
 
     def _is_due(self, arrays: Sequence[np.ndarray]) -> bool:
         if self._residence.is_forced:
@@ -78,13 +75,13 @@ class Placement:
             self._withdraw()
         return is_due
 
-    def _fetch_for_writing(self) -> None:
+    def _fetch_for_host(self) -> None:
         self._residence.bring_home(self._states)
         self._residence.give_to_host(self._written)
 
     def _fetch_for_native(self) -> None:
         try:
-            self._fetch_for_writing()
+            self._fetch_for_host()
         except BaseException:
             self._residence.lock.release()
             raise

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tensorlet import ir
-from tensorlet.backends import choice, locks, memory, settings
-from tensorlet.backends.footprint import Footprint
-from tensorlet.backends.interpreter import Interpreter
+from tensorlet.backends import locks, settings
 from tensorlet.ops import waiting
 
 from .lowering import Lowered, Lowering, MustCut
 from .nodes import Key, Node, Version
 from .placement import Placement
 from .store import Store
+from .variant import Variant, no_code
 
 _MOST_VARIANTS = 32
 
@@ -36,60 +34,19 @@ class Context(NamedTuple):
     stepped: Callable[[Node, Sequence[Key], Sequence[Key]], Step]
 
 
-def no_code(*arguments: Any) -> Any:
-    """Answers as native code does when the arguments are not the kind that it was made for."""
-    return NotImplemented
+class _Generation:
+    """The variants that were made since a variable last got new memory."""
 
+    def __init__(self) -> None:
+        self.variants: list[Variant] = []
+        # An array, so that native code can look at it once it has the write lock.
+        self.is_current = np.array(True)
 
-class Variant:
-    """One program. It is interpreted until it has done enough work to pay for compiling."""
-
-    def __init__(
-        self, lowered: Lowered, store: Store, backend: str | None, placement: Placement | None
-    ) -> None:
-        self.lowered = lowered
-        self.native: Callable[..., Any] = no_code
-        program = lowered.program
-        self._lock = store.write_lock if program.writes else None
-        self._placement = placement
-        self._store = store
-        self._interpreter = Interpreter(program, lowered.states, store.check_running)
-        self._footprint = Footprint(program)
-        # The system does not count new memory as used until it is written.
-        self._unwritten = sum(array.nbytes for array in lowered.replaced.values())
-        # A program that gives a variable new memory runs only once, and must pay off in that run.
-        is_single_use = lowered.replaced and backend == choice.EAGER
-        self._meter = choice.WorkMeter(program, None if is_single_use else backend)
-
-    def run(self, arrays: Sequence[np.ndarray]) -> list[Any]:
-        if self._placement:
-            return self._placement.run(arrays, self._run_on_host)
-        return self._run_on_host(arrays)
-
-    def _run_on_host(self, arrays: Sequence[np.ndarray]) -> list[Any]:
-        memory.require(self._unwritten)
-        if self.native is no_code and self._meter.has_paid_off(arrays):
-            self._compile()
-        results = self.native(*arrays)
-        if results is NotImplemented:
-            memory.require(self._unwritten + self._footprint.of(arrays))
-            with self._lock or nullcontext():
-                results = self._interpreter(*arrays)
-        return results
-
-    def _compile(self) -> None:
-        program, states, store = self.lowered.program, self.lowered.states, self._store
-        lock = self._placement.native_lock if self._placement and self._lock else self._lock
-        require = partial(_require_beside, self._unwritten)
-        with waiting.off_the_clock(), locks.preparing:
-            if self.native is no_code and (native := choice.native_backend()):
-                self.native = native.bind(
-                    program, states, lock, store.threads, store.check_running, require
-                )
-
-
-def _require_beside(unwritten: int, size: int) -> None:
-    memory.require(unwritten + size)
+    def variant_for(self, arrays: Sequence[np.ndarray]) -> Variant | None:
+        for variant in self.variants:
+            if variant.lowered.program.accepts(arrays):
+                return variant
+        return None
 
 
 class Segment:
@@ -108,7 +65,7 @@ class Segment:
         self.native: Callable[..., Any] = no_code
         self._context = context
         self._store = context.store
-        self._variants: list[Variant] = []
+        self._generation = _Generation()
         self._varying: set[ir.Symbol] = set()
         self._halves: list[Step] = []
         self._is_withdrawn = False
@@ -118,7 +75,8 @@ class Segment:
 
     def forget(self) -> None:
         self.native = no_code
-        self._variants = []
+        self._generation.is_current[...] = False
+        self._generation = _Generation()
 
     def _withdraw(self) -> None:
         """An accelerator has a part in this segment, so no run may go straight to native code."""
@@ -126,7 +84,8 @@ class Segment:
         self.native = no_code
 
     def _prefer(self, variant: Variant) -> None:
-        if variant in self._variants and variant.native is not no_code and not self._is_withdrawn:
+        is_known = variant in self._generation.variants
+        if is_known and variant.native is not no_code and not self._is_withdrawn:
             self.native = variant.native
 
     def run(self, values: dict[Key, np.ndarray]) -> None:
@@ -142,26 +101,23 @@ class Segment:
 
     def _run_variant(self, arrays: Sequence[np.ndarray]) -> list[Any] | None:
         """None once the segment has been cut in two."""
-        variants = self._variants
-        variant = self._variant(arrays)
+        generation = self._generation
+        variant = self._variant(arrays, generation)
         if variant is None:
             return None
-        if not variant.lowered.replaced:
-            results = variant.run(arrays)
-            self._prefer(variant)
-            return results
-        with self._store.write_lock:
-            if variants is not self._variants:
-                # Another thread has resized a variable meanwhile, and its update must count.
+        with variant.lock or nullcontext():
+            if variant.lock and not generation.is_current:
+                # Another thread has resized a variable meanwhile, and both updates must count.
                 return self._run_variant(arrays)
             results = variant.run(arrays)
             for variable, array in variant.lowered.replaced.items():
                 self._store.adopt(variable, array)
-            return results
+        self._prefer(variant)
+        return results
 
     def other_native(self, *arguments: Any) -> Any:
         """Tries the native code of every variant on arguments that are not yet arrays."""
-        for variant in self._variants:
+        for variant in self._generation.variants:
             if variant.native is not self.native and not self._is_withdrawn:
                 results = variant.native(*arguments)
                 if results is not NotImplemented:
@@ -169,23 +125,21 @@ class Segment:
                     return results
         return NotImplemented
 
-    def _variant(self, arrays: Sequence[np.ndarray]) -> Variant | None:
+    def _variant(self, arrays: Sequence[np.ndarray], generation: _Generation) -> Variant | None:
         if self._halves:
             return None
-        variants = self._variants
-        for variant in variants:
-            if variant.lowered.program.accepts(arrays):
-                return variant
+        if variant := generation.variant_for(arrays):
+            return variant
         with waiting.off_the_clock():
-            return self._new_variant(arrays, variants)
+            return self._new_variant(arrays, generation)
 
-    def _new_variant(self, arrays: Sequence[np.ndarray], variants: list[Variant]) -> Variant | None:
+    def _new_variant(self, arrays: Sequence[np.ndarray], generation: _Generation) -> Variant | None:
+        variants = generation.variants
         arguments = dict(zip(self.arguments, arrays, strict=True))
         with locks.preparing:
             # Threads that start together all come here, and the first does the work.
-            for variant in variants:
-                if variant.lowered.program.accepts(arrays):
-                    return variant
+            if variant := generation.variant_for(arrays):
+                return variant
             for variant in variants:
                 self._varying.update(_changed(variant.lowered, arrays))
             try:
@@ -200,9 +154,9 @@ class Segment:
         placement = None
         if residence := self._store.residence:
             placement = Placement(lowered, residence, self._withdraw, len(variants))
-        variant = Variant(lowered, self._store, self._context.backend, placement)
+        backend = self._context.backend
+        variant = Variant(lowered, self._store, backend, placement, generation.is_current)
         if not lowered.replaced:
-            # If another thread has meanwhile made us forget, this list is no longer in use.
             variants[:] = [*variants[1 - _MOST_VARIANTS :], variant]
         return variant
 

@@ -26,6 +26,7 @@ from .. import locks, memory, settings
 from . import layout, linker, machine, python_api, threads
 from .entry import Context, write_module
 
+_ALWAYS = np.array(True)
 _MOST_CACHED = 256
 _cache: OrderedDict[tuple[machine.Machine, str], Any] = OrderedDict()
 
@@ -45,11 +46,13 @@ def bind(
     most_threads: int = 0,
     look: Callable[[], None] = lambda: None,
     require: Callable[[int], None] = memory.require,
+    is_current: np.ndarray = _ALWAYS,
 ) -> Callable[..., Any]:
     """The program as a function of its arguments, as `entry` describes it.
 
-    If the program writes, it holds `lock` meanwhile. Its loops call `look` now and then, and it
-    calls `require` before it takes many bytes. Either may raise.
+    If the program writes, it holds `lock` meanwhile, and gives up unless `is_current` is then true.
+    Its loops call `look` now and then, and it calls `require` before it takes many bytes. Either
+    may raise.
     """
     checks = program.checks
 
@@ -72,6 +75,7 @@ def bind(
         (False,) if wait else (),
         wait,
         lock and lock.release,
+        is_current,
         np.array(threads.count(most_threads), np.int64),
     )
     return python_api.builtin(library.entry, context.with_arrays([*states, *constants]))

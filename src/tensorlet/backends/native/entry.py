@@ -1,7 +1,8 @@
 """The function that Python calls: it takes arguments, finds memory, and runs the kernels.
 
 It returns a list of the results followed by None, or NotImplemented if the program is not valid for
-the arguments. The code holds no address: all that it needs comes in a tuple, its context.
+the arguments or is no longer current. The code holds no address: all that it needs comes in a
+tuple, its context.
 """
 
 from collections.abc import Iterator, Sequence
@@ -43,6 +44,7 @@ class Context(NamedTuple):
     acquire_arguments: tuple[Any, ...]
     wait: Any  # takes the lock if `acquire` has returned False
     release: Any
+    is_current: np.ndarray  # cleared, under the lock, when the program's arrays are replaced
     threads: np.ndarray
     array_type: type = np.ndarray
     spare: np.ndarray = SPARE
@@ -180,7 +182,7 @@ class _EntryWriter:
                 code.jump_if(self._length(argument, axis) != self._size(size), self._miss)
         for dim, relation in self._program.guards:
             code.jump_if(dims.RELATIONS[relation](self._size(dim), 0) ^ True, self._miss)
-        # There must be no way out once the lock is taken.
+        # Reading a symbol can miss, and must not once the lock is taken.
         for symbol in self._program.symbols:
             self._read(symbol)
 
@@ -258,6 +260,11 @@ class _EntryWriter:
         code.call("Py_DecRef", None, outcome)
         with code.when(outcome == self._object("false")):
             code.jump_if(self._call_python("wait"), self._fail)
+        is_stale = array_field(self._object("is_current"), "data").load(BYTE) == 0
+        with code.when(is_stale):
+            self._unlock()
+            code.call("Py_DecRef", None, self._answer.load(POINTER))
+        code.jump_if(is_stale, self._miss)
 
     def _unlock(self) -> None:
         if self._program.writes:
