@@ -12,6 +12,7 @@ PROGRAMS = {
         back[0] = 5
         assert back.tolist() == [5, 1, 2]
         assert np.fromstring("1 2", sep=" ").tolist() == [1, 2]
+        assert np.fromstring("aé", np.uint8).tolist() == [97, 195, 169]
         assert np.histogram([0, 2], 1, normed=True)[0] == 0.5
     """,
     "namesakes": """

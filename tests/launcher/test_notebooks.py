@@ -36,6 +36,20 @@ def test_python2_by_syntax_or_by_kernel(project):
     assert project.output("b.ipynb") == "0\n"
 
 
+def test_a_future_import_may_follow_other_statements(project):
+    start = "%matplotlib inline\nimport os\nfrom __future__ import (division,\n  print_function)\n"
+    for version in "2.7.12", "3.6.1":
+        project.notebook("a.ipynb", start + "print(1 / 2, 1)", "3 / 2", version=version)
+        assert project.output("a.ipynb") == "0.5 1\n1.5\n"
+
+
+def test_an_indented_cell_and_a_continued_command(project):
+    project.notebook("a.ipynb", " x = 1\n print(x)", "!echo a \\\n  b\n1 / 0")
+    result = project.run("a.ipynb")
+    assert result.stdout == "1\na b\n"
+    assert 'cell 2", line 3' in result.stderr
+
+
 def test_format_3(project):
     sheet = {"cells": [{"cell_type": "code", "input": ["1 + 1"]}]}
     project.write("a.ipynb", json.dumps({"worksheets": [sheet]}))

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import warnings
-from typing import Any
+from typing import Any, TypeGuard
 
 from tensorlet.launcher.libraries import calls
 
@@ -60,7 +60,11 @@ def is_python3(text: str) -> bool:
     return True
 
 
+def is_future_import(statement: ast.stmt) -> TypeGuard[ast.ImportFrom]:
+    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+
+
 def _future_imports(text: str) -> list[str]:
     statements = ast.parse(text).body if "__future__" in text else []
-    imports = [x for x in statements if isinstance(x, ast.ImportFrom) and x.module == "__future__"]
+    imports = filter(is_future_import, statements)
     return [alias.name for statement in imports for alias in statement.names]

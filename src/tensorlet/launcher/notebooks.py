@@ -7,11 +7,13 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from tensorlet.launcher.cells import Cells, is_python3
+from tensorlet.launcher.cells import Cells, is_future_import, is_python3
 
 _MAGIC = re.compile(r"(\s*)((?:!|%{1,2}(?=[A-Za-z])|\?).*|[\w.]+\?{1,2})")
 # These only change what Jupyter shows.
@@ -43,10 +45,23 @@ def _without_magics(text: str) -> str:
     first, _, body = text.lstrip().partition("\n")
     if first.startswith("%%") and not first.startswith(("%%time", "%%capture")):
         return _call(first[1:].strip(), body)
+    # Jupyter takes a cell that is indented as a whole.
+    text = textwrap.dedent(text)
     # A line inside a string or brackets may start as a magic does.
     if not any(map(_MAGIC.fullmatch, text.split("\n"))) or is_python3(Cells().edit(text, "")):
         return text
-    return "\n".join(map(_plain_line, text.split("\n")))
+    return "\n".join(_plain_lines(text))
+
+
+def _plain_lines(text: str) -> Iterator[str]:
+    lines = iter(text.split("\n"))
+    for line in lines:
+        blanks = []  # in place of the lines that continue a magic
+        while line.endswith("\\") and _MAGIC.fullmatch(line):
+            line = line[:-1] + " " + next(lines, "")
+            blanks.append("")
+        yield _plain_line(line)
+        yield from blanks
 
 
 def _plain_line(line: str) -> str:
@@ -101,6 +116,8 @@ def run(notebook: Notebook, path: str, main: ModuleType, python2: bool) -> None:
         tree = cells.visit(ast.parse(cells.edit(text, name), name))
         cells.prepare(names)
         last = tree.body[-1] if tree.body else None
+        # In a cell, unlike a file, these may come after other statements.
+        tree.body.sort(key=lambda statement: not is_future_import(statement))
         if isinstance(last, ast.Expr) and not text.rstrip().endswith(";"):
             tree.body.pop()
             exec(compile(tree, name, "exec"), names)

@@ -20,9 +20,10 @@ def taking_bytes(
     parse: Callable[..., Any], string: Any, dtype: Any = float, count: int = -1, sep: str = ""
 ) -> np.ndarray:
     """Without a separator, `np.fromstring` used to read binary data."""
-    return (
-        parse(string, dtype, count, sep=sep) if sep else np.frombuffer(string, dtype, count).copy()
-    )
+    if sep:
+        return parse(string, dtype, count, sep=sep)
+    data = string.encode() if isinstance(string, str) else string
+    return np.frombuffer(data, dtype, count).copy()
 
 
 def taking_normed(histogram: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

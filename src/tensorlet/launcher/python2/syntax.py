@@ -59,13 +59,16 @@ def _future_features(text: str) -> set[str]:
     """Works on tokens, because the answer decides which grammar parses the file."""
     features: set[str] = set()
     words: list[str] = []
-    for kind, value, *_ in tokenize.generate_tokens(io.StringIO(text).readline):
+    # In a notebook's cell, other statements may come first.
+    last_line = text.rpartition("__future__")[0].count("\n") + 1
+    for kind, value, (line, _), *_ in tokenize.generate_tokens(io.StringIO(text).readline):
         if kind == token.NAME:
             words.append(value)
-        elif kind == token.NEWLINE and words:
-            if words[:2] != ["from", "__future__"]:
+        elif kind == token.NEWLINE:
+            if words[:2] == ["from", "__future__"]:
+                features.update(words[3:])
+            if line >= last_line:
                 break
-            features.update(words[3:])
             words.clear()
     return features
 
