@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tracemalloc
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -229,3 +230,12 @@ tf.train.range_input_producer(3), tf.gfile.Exists("."), tf.compat.as_bytes("")
 print(tf.summary.merge_all().name, {"google.protobuf", "PIL"} & set(sys.modules))
 """
     assert run_python(program, tmp_path) == "Merge/MergeSummary:0 set()\n"
+
+
+@pytest.mark.parametrize("compression", COMPRESSIONS)
+def test_threads_may_share_a_writer(tmp_path, compression):
+    records = [random.Random(seed).randbytes(20_000) for seed in range(400)]
+    path = str(tmp_path / "records")
+    with tf.io.TFRecordWriter(path, compression) as writer, ThreadPoolExecutor(4) as pool:
+        list(pool.map(writer.write, records))
+    assert sorted(read(path, compression)) == sorted(records)

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import threading
 import weakref
 import zlib
 from collections.abc import Iterator
@@ -61,6 +62,8 @@ class Writer:
         self._file = file
         bits = _WINDOW_BITS.get(compression)
         self._compressor = zlib.compressobj(level, wbits=bits) if bits else None
+        # Compressed bytes must reach the file in the order in which they were made.
+        self._compressing = threading.Lock()
         self.close = weakref.finalize(self, _finish, file, self._compressor)
 
     @property
@@ -71,11 +74,16 @@ class Writer:
         length = _LENGTH.pack(len(data))
         # One write, so that the records of several threads do not mix.
         record = b"".join((length, _checksum(length), data, _checksum(data)))
-        self._file.write(self._compressor.compress(record) if self._compressor else record)
+        if self._compressor:
+            with self._compressing:
+                self._file.write(self._compressor.compress(record))
+        else:
+            self._file.write(record)
 
     def flush(self) -> None:
         if self._compressor:
-            self._file.write(self._compressor.flush(zlib.Z_SYNC_FLUSH))
+            with self._compressing:
+                self._file.write(self._compressor.flush(zlib.Z_SYNC_FLUSH))
         self._file.flush()
 
 
