@@ -180,3 +180,13 @@ def test_looks_past_a_stale_state_file_and_into_folders(saved, command, tmp_path
     (tmp_path / "run").rename(tmp_path / "outer" / "run")
     status, lines = command("inspect", "outer")
     assert status == 0 and any("model-5" in line for line in lines)
+
+
+def test_the_weights_of_several_folders_are_not_mixed(saved, command):
+    shutil.copytree("run", "runs/a")
+    Path("runs/empty").mkdir()
+    assert command("inspect", "runs", "--npz", "one.npz")[1][-1] == "Arrays written to one.npz: 2"
+    shutil.copytree("served", "runs/b")
+    status, lines = command("inspect", "runs", "--npz", "both.npz")
+    assert status == 1 and "several folders" in lines[-1] and str(Path("runs", "b")) in lines[-1]
+    assert not Path("both.npz").exists()

@@ -22,7 +22,10 @@ def examine(path: str) -> Report:
     """A file that fails part of the way gives what came before that, and the `failure`."""
     report = Report()
     try:
-        (_add_folder if os.path.isdir(path) else _add_file)(report, path)
+        if os.path.isdir(path):
+            _add_folder(report, path)
+        else:
+            _add_file(report, path)
     except errors.OpError as error:
         report.failure = error
     return report
@@ -30,13 +33,23 @@ def examine(path: str) -> Report:
 
 def _add_folder(report: Report, folder: str) -> None:
     _add_contents(report, folder)
-    # TensorBoard's runs, and the versions of a served model, each have a folder.
-    inner = [] if report.sections else glob.glob(os.path.join(glob.escape(folder), "*", ""))
-    for path in sorted(inner):
-        _add_contents(report, path)
+    if not report.sections:
+        _add_inner_folders(report, folder)
     if not report.sections:
         message = f"{folder} holds no checkpoint, SavedModel or event file"
         raise errors.NotFoundError(None, None, message)
+
+
+def _add_inner_folders(report: Report, folder: str) -> None:
+    """TensorBoard's runs, and the versions of a served model, each have a folder."""
+    found = {}
+    for path in sorted(glob.glob(os.path.join(glob.escape(folder), "*", ""))):
+        _add_contents(report, path)
+        if report.weights:
+            report.folders_with_weights.append(path)
+            found = report.weights
+            report.weights = {}
+    report.weights = found
 
 
 def _add_contents(report: Report, folder: str) -> None:

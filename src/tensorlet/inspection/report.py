@@ -24,6 +24,7 @@ class Report:
         self.sections: list[Section] = []
         # Each is read only when it is exported.
         self.weights: dict[str, Callable[[], np.ndarray]] = {}
+        self.folders_with_weights: list[str] = []  # inside the one that was examined
         self.failure: errors.OpError | None = None
 
     def say(self, line: str) -> None:
@@ -45,6 +46,9 @@ class Report:
         """Writes the weights one by one as an .npz file. Returns those that NumPy cannot hold."""
         if not self.weights:
             raise ValueError("there are no weights to export. A checkpoint holds those of a graph.")
+        if len(self.folders_with_weights) > 1:
+            folders = ", ".join(self.folders_with_weights)
+            raise ValueError(f"several folders hold weights. Name the one to export: {folders}")
         left_out = []
         with atomic.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
             for name, read in self.weights.items():
