@@ -49,6 +49,19 @@ def test_a_data_frame_with_categories_gaps_and_string_labels():
         model.predict(table[["size", "colour"]])
 
 
+def test_durations_are_numbers_and_objects_go_by_their_types():
+    days = pd.Series(pd.date_range("2024-01-01", periods=40)).where(lambda x: x.dt.day != 9)
+    table = pd.DataFrame({"wait": days - days[0], "day": days.dt.date, "tag": [b"a", b"b"] * 20})
+    table["flag"] = [True, None, False, True] * 10
+    model = MLPRegressor(**BRIEF, random_state=0).fit(table, np.arange(40.0))
+    kinds = {"wait": "number", "day": "date", "tag": "category", "flag": "number"}
+    assert model.model_.schema.kinds == kinds
+    assert model.model_.encoder.parts[0].centre == 19.5
+    np.testing.assert_array_equal(model.predict(table), model.predict(table.assign(day=days)))
+    with pytest.raises(ValueError, match="'flag' held numbers"):
+        model.predict(table.assign(flag=table["day"]))
+
+
 def test_class_weight_is_keyed_by_the_labels():
     x, y = np.zeros((10, 1)), np.array([5.0] * 8 + [7.0] * 2)
     assert MLPClassifier(**BRIEF, random_state=0).fit(x, y).predict([[0]]) == 5

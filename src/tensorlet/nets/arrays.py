@@ -1,6 +1,8 @@
 """Data sets from arrays and data frames, with no table reader loaded."""
 
+import datetime
 from collections.abc import Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -52,10 +54,14 @@ def _named_columns(features: Any) -> dict[str, Any]:
 def _kind(cells: Any) -> Kind:
     if cells.dtype.kind == "M":
         return "date"
-    if cells.dtype.kind in "biuf":
+    if cells.dtype.kind in "biufm":
         return "number"
-    if cells.dtype.name == "object" and not any(isinstance(cell, str) for cell in cells):
-        return "number"
+    if cells.dtype.name == "object":
+        types = set(map(type, cells[~_gaps(cells)]))
+        if all(issubclass(each, Number | np.bool_) for each in types):
+            return "number"
+        if all(issubclass(each, datetime.date) for each in types):
+            return "date"
     return "category"
 
 
@@ -68,24 +74,34 @@ def _gaps(cells: Any) -> np.ndarray:
 def _column(name: str, cells: Any, kind: Kind) -> Column:
     if kind == "category":
         texts = np.where(_gaps(cells), "", np.asarray(cells, object)).tolist()
-        texts = [str(int(t) if isinstance(t, float) and t.is_integer() else t) for t in texts]
+        texts = list(map(_category, texts))
         categories = sorted(set(texts) - {""})
         code_of = {text: code for code, text in enumerate(["", *categories], -1)}
         return Column(kind, np.array([code_of[t] for t in texts], np.int32), tuple(categories))
     try:
         values = _days(cells) if kind == "date" else _numbers(cells)
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"{name!r} held {kind}s in training: {error}") from None
     if np.isinf(values).any():
         raise InputError(f"{name!r} holds infinity. Use NaN for a value that is missing.")
     return Column(kind, values)
 
 
+def _category(cell: Any) -> str:
+    """A gap turns a column's integers into floats, so 1.0 is the category 1."""
+    is_whole = isinstance(cell, float) and cell.is_integer()
+    return str(int(cell) if is_whole else cell)
+
+
 def _days(cells: Any) -> np.ndarray:
+    if cells.dtype.name == "object":
+        cells = np.where(_gaps(cells), np.array(None), cells)
     return (np.asarray(cells, "datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
 
 def _numbers(cells: Any) -> np.ndarray:
+    if cells.dtype.kind == "m":
+        return np.asarray(cells) / np.timedelta64(1, "D")
     if hasattr(cells, "isna"):
         return cells.to_numpy(np.float64, na_value=np.nan)
     return cells if cells.dtype.kind == "f" else cells.astype(np.float64)
