@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 
@@ -66,6 +67,16 @@ def test_pictures_of_a_sweep(tensorlet):
     assert "no setting 'depth'" in tensorlet.refusal("plot runs.csv --x depth --out a.png")
     Path("runs.curves.csv").unlink()
     assert "missing" in tensorlet.refusal("plot runs.csv --kind curves --out a.png")
+
+
+def test_a_table_from_a_pipe_is_drawn_whole(tensorlet):
+    tensorlet("simulate moon --rows 400 --out moon.csv")
+    reading, writing = os.pipe()
+    os.write(writing, Path("moon.csv").read_bytes())
+    os.close(writing)
+    tensorlet(f"plot /dev/fd/{reading} --out out.svg")
+    os.close(reading)
+    assert texts("out.svg") >= {"400 rows", "label"}
 
 
 def test_a_kind_must_fit_the_file(tensorlet):

@@ -57,6 +57,7 @@ def wait_for(condition):
         ("epochs", "10..35:10", [10, 20, 30]),
         ("learning_rate", "0.1..0.3:0.1, auto", [0.1, 0.2, 0.3, None]),
         ("scale", "true,false", [True, False]),
+        ("class_weight", "none;balanced", ["none", "balanced"]),
         ("class_weight", "none;a=5,b=1", ["none", (("a", 5), ("b", 1))]),
     ],
 )

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import os
 import unicodedata
 
 import numpy as np
@@ -222,6 +223,16 @@ def test_labels_in_a_second_file(saved):
         load(features, labels=saved("kind\na\nb\na\nb\n", "y.csv")[0])
     with pytest.raises(InputError, match="2 labels, for 3 rows"):
         load(features, labels=saved("0\n1\n", "y.csv")[0])
+
+
+@pytest.mark.parametrize("words", [b"a\nb\nb\n", b"My report\n\nkind\na\nb\nb\n"])
+def test_labels_from_a_pipe(saved, words):
+    reading, writing = os.pipe()
+    os.write(writing, words)
+    os.close(writing)
+    data = load(saved("1.5,2.5\n3.5,4.5\n5.5,6.5\n"), labels=f"/dev/fd/{reading}")
+    os.close(reading)
+    assert data.labels.tolist() == [0, 1, 1]
 
 
 def test_several_files_are_matched_by_name(saved):

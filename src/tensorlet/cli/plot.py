@@ -1,6 +1,7 @@
 """Draw a table's points, a model's regions over them, or a sweep's runs or curves."""
 
 import argparse
+import os
 
 from tensorlet.cli import arguments
 
@@ -56,6 +57,8 @@ def run(options: argparse.Namespace) -> None:
 
 def _start(path: str) -> str:
     """Enough to tell what a file is, even a damaged one."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        return ""  # A pipe would lose what is read here, so it is taken for a table.
     with open(path, encoding="utf-8-sig", errors="replace") as file:
         return file.read(2000)
 

@@ -15,6 +15,7 @@ from tensorlet.nets.tables.columns import Reader, verbatim
 from tensorlet.nets.tables.kinds import Guess
 from tensorlet.nets.tables.notes import counted, listed
 from tensorlet.nets.tables.sheets import Sheet
+from tensorlet.nets.tables.sources import Source
 
 Path = str | PathLike[str]
 _MOST_REMEMBERED = 1000  # categories of a column, in a model's file
@@ -37,7 +38,7 @@ def load(
     """A training set. Columns are given by name or by number from 1, alone or as "a,b"."""
     if label is not None and labels is not None:
         raise InputError("Give the label with --label or with --labels, not both.")
-    first = Sheet(paths[0])
+    first = Sheet(Source(paths[0]))
     if len(first.names) == 1 and labels is None:
         raise InputError(
             f"{first.file} has one column only. Expected an .xlsx workbook, or text with commas, "
@@ -150,7 +151,7 @@ def _read_alike(first: Sheet, others: Sequence[Path], told: dict[str, Guess]) ->
     needed = [name for name in first.names if told.get(name) != "dropped"]
     sheets = [first]
     for path in others:
-        sheet = Sheet(path, first.names, first.mark)
+        sheet = Sheet(Source(path), first.names, first.mark)
         names.align(sheet, [first.names], needed, first.has_header)
         sheet.read(as_text)
         sheets.append(sheet)
@@ -160,7 +161,7 @@ def _read_alike(first: Sheet, others: Sequence[Path], told: dict[str, Guess]) ->
 
 
 def _sheet_like(path: Path, schema: Schema, labelled: bool) -> Sheet:
-    sheet = Sheet(path, schema.names, schema.decimal_mark)
+    sheet = Sheet(Source(path), schema.names, schema.decimal_mark)
     unlabelled = [name for name in schema.names if name != schema.label]
     if not labelled:
         orders = [schema.names, unlabelled, list(schema.kinds)]

@@ -17,7 +17,7 @@ _RANGE = re.compile(rf"{_NUMBER}\.\.{_NUMBER}(?::{_NUMBER})?")
 def values(option: Option, text: str) -> list[Any]:
     """The values in a list such as `1..4,8,16..64:16`. Raises ValueError if one is not allowed."""
     # Class weights such as yes=5,no=1 have commas of their own.
-    items = text.split(";" if "=" in text else ",")
+    items = re.split(";" if "=" in text else "[,;]", text)
     texts = itertools.chain.from_iterable(_expanded(item.strip()) for item in items)
     return list(dict.fromkeys(map(option.parse, texts)))
 

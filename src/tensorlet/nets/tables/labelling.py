@@ -11,6 +11,7 @@ from tensorlet.nets.tables.columns import Reader
 from tensorlet.nets.tables.kinds import Guess
 from tensorlet.nets.tables.notes import counted, listed
 from tensorlet.nets.tables.sheets import Sheet
+from tensorlet.nets.tables.sources import Source
 
 MOST_CLASSES = 1000
 MOST_NUMBERED_CLASSES = 20
@@ -45,11 +46,12 @@ def choose(guesses: dict[str, Guess], columns: dict[str, Column]) -> str:
 def read_file(path: str | PathLike[str], sheets: list[Sheet]) -> Sheet:
     """A file of one label for each row of `sheets`."""
     count = sum(map(len, sheets))
-    sheet = _one_column(Sheet(path))
+    source = Source(path)
+    sheet = _one_column(Sheet(source))
     if sheet.has_header and len(sheet) == count - 1:
-        sheet = _one_column(Sheet(path, expected=()))  # The first word was a class of one row.
+        sheet = _one_column(Sheet(source, expected=()))  # The first word was a class of one row.
     elif (place := _header_below_titles(sheet, len(sheet) - count)) is not None:
-        sheet = Sheet(path)
+        sheet = Sheet(source)
         sheet.lower_header(place)
         sheet.read()
     if len(sheet) != count:

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -38,19 +37,17 @@ class Sheet:
     """`names` are known at once, and may be replaced before `read` fills `columns`."""
 
     def __init__(
-        self,
-        path: str | PathLike[str],
-        expected: Collection[str] | None = None,
-        mark: str | None = None,
+        self, source: Source, expected: Collection[str] | None = None, mark: str | None = None
     ) -> None:
         """`expected` and `mark` are the column names and decimal mark of an earlier table."""
-        self._source = Source(path)
-        self.file = self._source.name
-        self.notes = self._source.notes
+        self._source = source
+        self.file = source.name
+        self.notes = list(source.notes)
         self.columns: dict[str, np.ndarray | Texts] = {}
         self._records = np.empty(0, np.int64)
 
-        heads = {s: self._head(s) for s in ("," if self._source.is_workbook else layout.SEPARATORS)}
+        separators = "," if source.is_workbook else layout.SEPARATORS
+        heads = {separator: self._head(separator) for separator in separators}
         scores = {separator: layout.evenness(rows) for separator, rows in heads.items()}
         self._separator = max(scores, key=scores.__getitem__) if any(scores.values()) else ","
         rows = [[cells.tidy(cell) for cell in row] for row in heads[self._separator]]
