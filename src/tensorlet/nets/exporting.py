@@ -109,7 +109,8 @@ def _encoded(graph: _Graph, model: Model) -> str:
 
 
 def _numbers(graph: _Graph, part: Numbers) -> str:
-    apply, values = graph.apply, graph.input(part.column, TensorProto.DOUBLE)
+    apply = graph.apply
+    values = graph.input(part.column, TensorProto.DOUBLE)
     gaps = apply("IsNaN", values)
     centred = apply("Sub", apply("Where", gaps, part.fill, values), part.centre)
     scaled = apply("Div", centred, part.scale)
@@ -127,12 +128,8 @@ def _numbers(graph: _Graph, part: Numbers) -> str:
 def _categories(graph: _Graph, part: Categories) -> str:
     place_of = {category: place for place, category in enumerate(part.categories)}
     for place, category in enumerate(part.categories):
-        # ONNX folds case only through the system's locales, so the usual spellings are listed.
-        for word in [category] if category else [*sorted(cells.GAPS), "NaN"]:
-            for spelling in (word.lower(), word.upper(), word.title()) if word[1:] else [word]:
-                place_of.setdefault(spelling, place)
-        if category.removeprefix("-").isdecimal():
-            place_of.setdefault(f"{category}.0", place)
+        for spelling in _spellings(category):
+            place_of.setdefault(spelling, place)
     places = graph.apply(
         "LabelEncoder",
         graph.input(part.column, TensorProto.STRING),
@@ -143,6 +140,21 @@ def _categories(graph: _Graph, part: Categories) -> str:
     )
     matches = graph.apply("Equal", places, np.arange(len(part.categories)))
     return graph.cast(matches, TensorProto.DOUBLE)
+
+
+def _spellings(category: str) -> list[str]:
+    """ONNX folds case only through the system's locales, so the usual spellings are listed."""
+    words = [category] if category else sorted(cells.GAPS)
+    # As in tables, a and A differ.
+    spellings = [word for word in words if len(word) <= 1]
+    for word in words:
+        if len(word) > 1:
+            spellings += [word.lower(), word.upper(), word.title()]
+    if not category:
+        spellings.append("NaN")
+    if category.removeprefix("-").isdecimal():
+        spellings.append(f"{category}.0")
+    return spellings
 
 
 def _outputs(graph: _Graph, model: Model, inputs: str) -> str:
