@@ -7,9 +7,9 @@ import pytest
 from tensorlet.nets import network, recipe
 from tensorlet.nets.arrays import from_arrays
 from tensorlet.nets.dataset import InputError
-from tensorlet.nets.experiment import Diverged, run
+from tensorlet.nets.experiment import run
 from tensorlet.nets.settings import OPTIONS, Settings
-from tensorlet.nets.training import fit
+from tensorlet.nets.training import Diverged, fit
 
 PLAIN = Settings(
     optimizer="sgd", schedule="constant", scale=False, shuffle=False, keep="last", holdout=0

@@ -88,12 +88,13 @@ def scores_lines(scores: Scores) -> list[str]:
             f"Always guessing the mean: {number(scores.baseline)}",
             f"R²: {number(scores.r2)}",
         ]
-    header = ["true class", "precision", "recall"]
-    rows = [[*row] for row in zip(scores.classes, scores.precision, scores.recall, strict=True)]
     if len(scores.classes) <= _MOST_CLASSES_IN_A_MATRIX:
-        header[:1] = ["true \\ predicted", *scores.classes]
-        for row, counts in zip(rows, scores.confusion, strict=True):
-            row[1:1] = counts
+        header = ["true \\ predicted", *scores.classes, "precision", "recall"]
+        counts = list(scores.confusion.T)
+    else:
+        header = ["true class", "precision", "recall"]
+        counts = []
+    rows = zip(scores.classes, *counts, scores.precision, scores.recall, strict=True)
     return [
         f"Accuracy: {number(scores.accuracy)}",
         f"Always guessing the commonest class: {number(scores.baseline)}",
@@ -109,7 +110,8 @@ def weights_object(model: "Model") -> dict[str, Any]:
 
 
 def weights_lines(model: "Model") -> list[str]:
-    lines, inputs = [], model.encoder.names
+    lines = []
+    inputs = model.encoder.names
     for depth, (weights, biases) in enumerate(model.layers_in_own_units(), 1):
         outputs = [f"unit {unit}" for unit in range(1, len(biases) + 1)]
         if depth == len(model.layers):

@@ -59,7 +59,8 @@ def run(options: argparse.Namespace) -> None:
     plan = grid.plan(arguments.given_settings(options), options.repeats)
     tables = Tables(*arguments.load_tables(options))
     sweep = Sweep(tables, plan, out)
-    resumed, notes = len(sweep.runs.rows), report.notes(*tables)
+    resumed = len(sweep.runs.rows)
+    notes = report.notes(*tables)
     if resumed:
         notes.append(f"{out} already holds {resumed:,} of the {len(plan):,} runs.")
     if not options.json:
@@ -85,7 +86,9 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _summary_rows(summary: list[dict[str, Any]]) -> list[list[Any]]:
-    names = max(([*line] for line in summary), key=len)
+    # A combination whose runs all diverged has no scores.
+    fullest = max(summary, key=len)
+    names = list(fullest)
     if not any(line["diverged"] for line in summary):
         names.remove("diverged")
     return [names, *([line.get(name) for name in names] for line in summary)]

@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from tensorlet.cli import outputs, report
-    from tensorlet.nets import experiment, model_file
+    from tensorlet.nets import experiment, model_file, training
 
     if options.plot is None and (options.kind or options.x or options.y):
         raise ValueError("--kind, --x and --y describe a picture: name its file with --plot.")
@@ -80,13 +80,13 @@ def run(options: argparse.Namespace) -> None:
         picture = TrainingPicture(options.plot, data, options.kind, options.x, options.y)
 
     with report.progress("epoch") as bar, ExitStack() as closing:
-        listeners: list[experiment.OnEpoch] = [picture.note] if picture else []
+        listeners: list[training.OnEpoch] = [picture.note] if picture else []
         if options.logdir is not None:
             from tensorlet.nets import board
 
             listeners.append(closing.enter_context(board.logging_to(options.logdir)))
 
-        def on_epoch(epoch: experiment.Epoch) -> None:
+        def on_epoch(epoch: training.Epoch) -> None:
             for listener in listeners:
                 listener(epoch)
             if bar is not None:

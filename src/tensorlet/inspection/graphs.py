@@ -57,7 +57,9 @@ def _read(file: BinaryIO) -> messages.Message:
 def _has_nodes(message: messages.Message) -> bool:
     if isinstance(message, messages.SavedModel):
         return any(map(_has_nodes, message.meta_graphs))
-    nodes = (message if isinstance(message, messages.GraphDef) else message.graph_def).node
+    if isinstance(message, messages.MetaGraphDef):
+        return _has_nodes(message.graph_def)
+    nodes = message.node
     return bool(nodes) and all(node.name and node.op.isidentifier() for node in nodes)
 
 

@@ -56,9 +56,15 @@ def take_over() -> None:
         options.pop()
     if first == "-m":
         # The option may be joined to others and to its value, as in `-umpackage`.
-        flags, _, joined = (program if program[0] == "-" else options.pop()).partition("m")
-        options += [flags] if flags != "-" else []
+        option = program if program.startswith("-") else options.pop()
+        flags, _, joined = option.partition("m")
+        if flags != "-":
+            options.append(flags)
         program = joined or program
     if os.path.basename(program) != "tensorlet":
-        run = ["-m", "tensorlet", "run", *["--python2"] * python2, *["-m"] * (first == "-m")]
+        run = ["-m", "tensorlet", "run"]
+        if python2:
+            run.append("--python2")
+        if first == "-m":
+            run.append("-m")
         os.execv(sys.executable, [sys.executable, *options, *run, program, *arguments])

@@ -52,7 +52,8 @@ class _Search:
 
     def _specs_down_to(self, name: str) -> Iterator[ModuleSpec]:
         """Yields each package on the way to a module, and the module, without importing any."""
-        folders, parts = self._search_path, name.split(".")
+        folders = self._search_path
+        parts = name.split(".")
         for count in range(1, len(parts) + 1):
             spec = _find(".".join(parts[:count]), folders)
             if spec is None:

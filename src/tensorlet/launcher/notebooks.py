@@ -72,8 +72,10 @@ def _plain_line(line: str) -> str:
         return indent + timed[1]
     if command.startswith("%pylab"):
         return indent + "from pylab import *"
-    is_skipped = command.startswith("%%") or command[0] not in "!%"
-    return indent + ("pass" if is_skipped else _call(command))
+    # What is left of a cell magic, or a request for help.
+    if command.startswith("%%") or command[0] not in "!%":
+        return indent + "pass"
+    return indent + _call(command)
 
 
 def _call(command: str, body: str = "") -> str:
@@ -108,7 +110,8 @@ def needs_python2(notebook: Notebook) -> bool:
 
 def run(notebook: Notebook, path: str, main: ModuleType, python2: bool) -> None:
     """As in Jupyter, the value that a cell ends with is shown."""
-    cells, names = Cells(python2), vars(main)
+    cells = Cells(python2)
+    names = vars(main)
     names.update(__magic__=_magic, display=print)
     for number, text in enumerate(notebook.cells, 1):
         name = f"{path}, cell {number}"

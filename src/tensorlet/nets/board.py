@@ -79,7 +79,8 @@ def _build(model: Model) -> list[tf.Variable]:
             starts = (tf.zeros(array.shape, tf.float64) for array in arrays)
             named = zip(starts, Layer._fields, strict=True)
             layers.append(Layer(*(tf.Variable(start, name=name) for start, name in named)))
-    outputs, head = forward(inputs, layers, model.settings.activation), model.head
+    outputs = forward(inputs, layers, model.settings.activation)
+    head = model.head
     labels = tf.placeholder(tf.int32 if head.classes else tf.float64, [None], "labels")
     with tf.name_scope("loss"):
         tf.reduce_mean(head.losses(outputs, labels, np.array(model.pos_weight)))

@@ -52,7 +52,8 @@ class Numbers:
     @property
     def names(self) -> list[str]:
         waves = [f"{self.column} ({wave} {c})" for c in self.cycles for wave in ("sin", "cos")]
-        return [self.column, *[f"{self.column} is missing"] * self.flags_gaps, *waves]
+        flag = [f"{self.column} is missing"] if self.flags_gaps else []
+        return [self.column, *flag, *waves]
 
     def write(self, column: Column, out: np.ndarray) -> None:
         values = column.values.astype(np.float64, copy=False)
@@ -61,7 +62,9 @@ class Numbers:
         if self.tames_tails:
             far = np.flatnonzero(np.abs(scaled) > KNEE)
             scaled[far] = np.copysign(KNEE + np.log1p(np.abs(scaled[far]) - KNEE), scaled[far])
-        inputs = [scaled.clip(-LARGEST, LARGEST), *[gaps] * self.flags_gaps]
+        inputs = [scaled.clip(-LARGEST, LARGEST)]
+        if self.flags_gaps:
+            inputs.append(gaps)
         for cycle in self.cycles:
             angle = 2 * np.pi / CYCLES[cycle] * values
             inputs += [np.where(gaps, 0, wave(angle)) for wave in (np.sin, np.cos)]
@@ -91,6 +94,7 @@ class Categories:
     def write(self, column: Column, out: np.ndarray) -> None:
         place_of = {category: place for place, category in enumerate(self.categories)}
         places = np.array([place_of.get(text, -1) for text in (*column.categories, "")])
+        # A gap's code, -1, picks the last place.
         out[:] = places[column.values, None] == np.arange(len(self.categories))
 
 

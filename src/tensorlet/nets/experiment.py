@@ -8,9 +8,7 @@ from tensorlet.nets import recipe
 from tensorlet.nets.dataset import Dataset
 from tensorlet.nets.scores import Scores
 from tensorlet.nets.settings import Settings
-from tensorlet.nets.training import Curve, Diverged, Epoch, Fit, OnEpoch, fit
-
-__all__ = ["Curve", "Diverged", "Epoch", "OnEpoch", "Result", "run"]
+from tensorlet.nets.training import Fit, OnEpoch, fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +22,11 @@ class Result(Fit):
     scored_on: str  # "test" rows, "holdout" rows, or for want of either the "training" rows
     scored: Dataset  # those rows
 
-    @property
-    def seed(self) -> int:
-        return self.model.settings.seed
-
 
 def run(
     data: Dataset, settings: Settings, test: Dataset | None = None, on_epoch: OnEpoch | None = None
 ) -> Result:
-    """Raises InputError if the data and settings allow no training, and its subclass `Diverged`."""
+    """Raises InputError if the data and settings allow no training, and `training.Diverged`."""
     scored_on = "test"
     if test is None:
         share = recipe.holdout_share(settings, len(data))

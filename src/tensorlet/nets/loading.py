@@ -163,11 +163,13 @@ def _read_alike(first: Sheet, others: Sequence[Path], told: dict[str, Guess]) ->
 def _sheet_like(path: Path, schema: Schema, labelled: bool) -> Sheet:
     sheet = Sheet(Source(path), schema.names, schema.decimal_mark)
     unlabelled = [name for name in schema.names if name != schema.label]
-    if not labelled:
-        orders = [schema.names, unlabelled, list(schema.kinds)]
-    else:
+    needed = list(schema.kinds)
+    if labelled:
+        needed.append(schema.label)
         orders = [schema.names if schema.label in schema.names else [*unlabelled, schema.label]]
-    names.align(sheet, orders, [*schema.kinds, *[schema.label] * labelled], schema.has_header)
+    else:
+        orders = [schema.names, unlabelled, needed]
+    names.align(sheet, orders, needed, schema.has_header)
     numbers = {name for name, kind in schema.kinds.items() if kind == "number"}
     sheet.read(as_text=set(sheet.names) - numbers - {schema.label})
     return sheet

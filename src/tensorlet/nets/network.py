@@ -71,7 +71,8 @@ class Network:
             ]
             self._parameters = [variable for layer in self._layers for variable in layer]
             self._in_use = [self._variable(width) for width in structure.hidden]
-            self._l2, self._pos_weight = self._variable(), self._variable(sizes[-1])
+            self._l2 = self._variable()
+            self._pos_weight = self._variable(sizes[-1])
             self._build_step()
             self._build_totals()
             self._initialize = tf.global_variables_initializer()
@@ -113,7 +114,8 @@ class Network:
     def _build_totals(self) -> None:
         self._measured = self._batch(MEASURED_AT_ONCE)
         outputs, loss = self._outputs_and_loss(self._measured, 0.0)
-        head, right = self._structure.head, tf.constant(0.0)
+        head = self._structure.head
+        right = tf.constant(0.0)
         if head.classes:
             is_right = tf.equal(head.guesses(outputs), self._measured.labels)
             right = tf.reduce_sum(tf.cast(is_right, tf.float32))
@@ -143,8 +145,10 @@ class Network:
         inputs, labels, weights = self._measured
         loss = right = 0.0
         for x, y, w in zip(*batches, strict=True):
-            more = self._session.run(self._totals, {inputs: x, labels: y, weights: w}).tolist()
-            loss, right = loss + more[0], right + more[1]
+            feeds = {inputs: x, labels: y, weights: w}
+            more_loss, more_right = self._session.run(self._totals, feeds).tolist()
+            loss += more_loss
+            right += more_right
         return loss, right
 
     def layers(self) -> list[Layer]:
@@ -169,7 +173,8 @@ def _idle(structure: Structure) -> list[Network]:
 @contextmanager
 def borrowed(structure: Structure) -> Iterator[Network]:
     """A network that no other thread is using."""
-    # Other sessions remember how many steps they have taken, or numbers they have drawn.
+    # A session that may yet turn to native code, or that draws random numbers, is not shared:
+    # its results would depend on the runs before.
     idle = _idle(structure) if structure.compiles and not structure.dropout else []
     with _lending:
         network = idle.pop() if idle else None

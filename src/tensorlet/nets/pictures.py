@@ -28,7 +28,8 @@ class Plane:
         self._data = data
         self._label = Quantity(data.label, data.labels, data.classes)
         self._shown = _axis_columns(data, x, y)
-        self._x, self._y, *_ = [*(_quantity(data, name) for name in self._shown), self._label]
+        self._x = _quantity(data, self._shown[0])
+        self._y = _quantity(data, self._shown[1]) if len(self._shown) > 1 else self._label
 
     def save_points(self, path: str) -> None:
         count = f"{self._rows:,} rows"
@@ -54,19 +55,20 @@ class Plane:
             predicted = model.predict(grid).reshape(_GRID, _GRID)
             drawing.number_regions(axes, xs, ys, predicted, self._label)
         is_slice = len(self._data.schema.kinds) > len(self._shown)
-        drawing.title(axes, title, "with the other columns at their usual values" * is_slice)
+        remark = "with the other columns at their usual values" if is_slice else ""
+        drawing.title(axes, title, remark)
 
     def _grid(self, xs: np.ndarray, ys: np.ndarray) -> Dataset:
         """A row for each place. Other columns hold their median, or their commonest category."""
         places = dict(zip(self._shown, np.meshgrid(xs, ys), strict=False))
-        columns, count = {}, len(xs) * len(ys)
+        count = len(xs) * len(ys)
+        columns = {}
         for name in self._data.schema.kinds:
             column = self._data.column(name)
             is_category = column.kind == "category"
             if name in places and is_category:
-                values = (
-                    places[name].ravel().round().clip(0, len(column.categories) - 1).astype(int)
-                )
+                nearest = places[name].ravel().round().astype(int)
+                values = nearest.clip(0, len(column.categories) - 1)
             elif name in places:
                 values = places[name].ravel()
             elif is_category:
@@ -84,7 +86,8 @@ class TrainingPicture:
     def __init__(
         self, path: str, data: Dataset, kind: str | None, x: str | None, y: str | None
     ) -> None:
-        self._path, self._is_film = path, path.lower().endswith(".gif")
+        self._path = path
+        self._is_film = path.lower().endswith(".gif")
         is_flat = len(data.schema.kinds) <= 2
         self._kind = kind or ("regions" if is_flat or x or y or self._is_film else "curves")
         if self._is_film and self._kind != "regions":
@@ -152,7 +155,8 @@ def _axis_columns(data: Dataset, x: str | None, y: str | None) -> list[str]:
         raise InputError("The two axes need different columns.")
     numbers_first = sorted(usable, key=lambda name: kinds[name] == "category")
     others = (name for name in numbers_first if name not in asked)
-    return [name for given in asked if (name := given or next(others, None))]
+    chosen = [name or next(others, None) for name in asked]
+    return [name for name in chosen if name]
 
 
 def _quantity(data: Dataset, name: str) -> Quantity:

@@ -15,7 +15,7 @@ FEWEST_ROWS_TO_HOLD_OUT = 20
 VALIDATION = 0.1
 # Below this, the choice of epoch is mostly noise, and the rows are worth more in training.
 FEWEST_ROWS_TO_VALIDATE = 200
-VALIDATION_ROWS = 40, 10_000
+VALIDATION_ROWS = 40, 10_000  # the fewest and the most
 _RATES = {"adam": 0.005, "rmsprop": 0.005, "adagrad": 0.1, "sgd": 0.1, "momentum": 0.02}
 _WARM_UP = 0.05
 _STRATA_OF_NUMBERS = 10
@@ -40,16 +40,19 @@ def set_aside(data: Dataset, share: float, random: np.random.Generator) -> np.nd
 
     One row of each stays, so that every class can be learned.
     """
-    rows, strata = len(data), data.labels
+    rows = len(data)
+    strata = data.labels
     chosen = np.zeros(rows, bool)
     if share == 0:
         return chosen
     if not data.classes:
         tenths = min(_STRATA_OF_NUMBERS, rows // 2)
         strata = strata.argsort(kind="stable").argsort() * tenths // rows
+    # With the rows sorted by stratum, even strides from a random start take each one's share.
     order = np.lexsort((random.random(rows), strata))
     count = max(1, round(share * rows))
     chosen[order[(np.arange(count) * rows + random.integers(rows)) // count]] = True
+    # A stratum that lost every row gets its first one back.
     emptied = np.bincount(strata, ~chosen) == 0
     firsts = order[np.flatnonzero(np.diff(strata[order], prepend=-1))]
     chosen[firsts[emptied[strata[firsts]]]] = False

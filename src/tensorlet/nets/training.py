@@ -77,7 +77,8 @@ class _Task:
     """What is learned from the training rows before the first step."""
 
     def __init__(self, training: Dataset, weights: np.ndarray, settings: Settings) -> None:
-        self.schema, labels = training.schema, training.labels
+        labels = training.labels
+        self.schema = training.schema
         self.settings = settings
         self.head = Head(str(settings.loss), len(training.classes))
         # A linear model stays linear in the data's own units.
@@ -128,13 +129,15 @@ class _Gauge:
             data, weights = data.take(sample), weights[sample]
         self.curve = Curve()
         self.batches = task.rows(data, weights).batches(np.arange(len(data)), MEASURED_AT_ONCE)
-        self._task, self._count = task, len(data)
+        self._task = task
+        self._count = len(data)
 
     def read(self, net: Network) -> tuple[float, float]:
         """The loss and the score."""
         loss, right = net.totals(self.batches)
         loss *= self._task.spread**2 / self._count
-        return loss, right / self._count if self._task.head.classes else math.sqrt(loss)
+        score = right / self._count if self._task.head.classes else math.sqrt(loss)
+        return loss, score
 
     def record(self, net: Network) -> None:
         loss, score = self.read(net)
@@ -202,7 +205,7 @@ def _train(
             raise _diverged(settings, f"in epoch {epoch} the loss stopped being finite")
         # Where there is nothing to choose by, each epoch ties, and a tie goes to the later.
         judged = chooser.loss[-1] if chooser else 0.0
-        if not judged > least:
+        if not judged > least:  # which also holds for NaN
             kept, kept_epoch, least = net.layers(), epoch, judged
         if on_epoch:
             on_epoch(Epoch(epoch, settings.epochs, curves, lambda: task.model(net.layers())))
@@ -262,9 +265,11 @@ def _train_epoch(
     net: Network, rows: _Rows, settings: Settings, epoch: int, random: np.random.Generator
 ) -> None:
     assert settings.batch_size and settings.epochs and settings.learning_rate
-    count, size = len(rows.labels), settings.batch_size
+    count = len(rows.labels)
+    size = settings.batch_size
     order = random.permutation(count) if settings.shuffle else np.arange(count)
-    steps, at_once = math.ceil(count / size), math.ceil(_BLOCK / size)
+    steps = math.ceil(count / size)
+    at_once = math.ceil(_BLOCK / size)
     done = (epoch - 1 + np.arange(0.5, steps) / steps) / settings.epochs
     rates = (settings.learning_rate * recipe.schedule(settings.schedule, done)).tolist()
     for step in range(0, steps, at_once):

@@ -116,8 +116,10 @@ def _read_numbers(file: BinaryIO, size: int, array: np.ndarray | None) -> int:
     scratch = np.empty(min(size, CHUNK_BYTES), np.uint8)
     checksum = 0
     for start in range(0, size, CHUNK_BYTES):
-        rest = scratch[: size - start] if array is None else array.ravel().view(np.uint8)[start:]
-        chunk = rest[:CHUNK_BYTES]
+        if array is None:
+            chunk = scratch[: size - start]
+        else:
+            chunk = array.ravel().view(np.uint8)[start : start + CHUNK_BYTES]
         if file.readinto(chunk) < len(chunk):  # type: ignore[attr-defined]
             raise Corrupt("it has been truncated")
         checksum = crc.extend(checksum, chunk)

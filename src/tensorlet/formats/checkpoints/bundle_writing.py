@@ -54,7 +54,8 @@ def merge(sources: Sequence[str], prefix: str) -> None:
     for source in sources:
         shards, found = read_index(source)
         for key, entry in found.items():
-            entry.shard_id += 0 if entry.slices else len(files)
+            if not entry.slices:  # An entry that only lists slices has no data of its own.
+                entry.shard_id += len(files)
             _add(entries, key, entry)
         files += _data_files(source, shards)
     with _installing(prefix, len(files), entries) as paths:

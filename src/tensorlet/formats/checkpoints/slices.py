@@ -91,4 +91,6 @@ class Item(NamedTuple):
 def _sortable(number: int) -> bytes:
     """A signed number whose leading bits count its bytes, so that bytes sort as numbers do."""
     size = max(number, ~number).bit_length() // 7 + 1
-    return (number % 256**size ^ (2**size - 1) << 7 * size).to_bytes(size)
+    twos_complement = number % 256**size
+    leading_ones = (2**size - 1) << (7 * size)
+    return (twos_complement ^ leading_ones).to_bytes(size)

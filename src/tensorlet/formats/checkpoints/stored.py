@@ -56,7 +56,8 @@ class Selection:
             if part.ranges == self._part.ranges:
                 read(array)
             else:
-                read(values := np.empty(part.shape, self.dtype))
+                values = np.empty(part.shape, self.dtype)
+                read(values)
                 array[self._part.shared_with(part)] = values[part.shared_with(self._part)]
 
 
@@ -80,7 +81,8 @@ class Checkpoint:
 
     def read(self, name: str) -> np.ndarray:
         selection = self.select(name)
-        selection.read_into(array := np.empty(selection.shape, selection.dtype))
+        array = np.empty(selection.shape, selection.dtype)
+        selection.read_into(array)
         return array
 
     def hold_files(self) -> None:

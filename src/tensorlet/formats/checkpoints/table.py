@@ -21,7 +21,8 @@ _FOOTER = struct.Struct("<40sQ")
 _TRAILER = struct.Struct("<BI")
 _UINT32 = struct.Struct("<I")
 _BLOCK_BYTES = 2**18
-# A key can borrow its start from the one before. TensorFlow begins afresh at every 16th.
+# A key can borrow its start from the one before. TensorFlow begins afresh at every 16th, so
+# a block whose keys borrow this many times its size is damaged.
 _MOST_KEY_GROWTH = 64
 
 
@@ -69,7 +70,9 @@ class Table:
     def block_with(self, file: BinaryIO, key: bytes) -> dict[bytes, bytes]:
         """The entries of the one block in which `key` can be."""
         position = bisect_left(self._last_keys, key)
-        return dict(self._block(file, *self._places[position])) if self._places[position:] else {}
+        if position == len(self._places):
+            return {}
+        return dict(self._block(file, *self._places[position]))
 
     def _block(self, file: BinaryIO, offset: int, size: int) -> Iterator[Entry]:
         if size < _UINT32.size or offset + size + _TRAILER.size > self._size:
@@ -95,7 +98,9 @@ def _trailer(block: bytes, compression: int = 0) -> bytes:
 def _entries(block: bytes) -> Iterator[Entry]:
     (restarts,) = _UINT32.unpack(block[-_UINT32.size :])
     end = len(block) - _UINT32.size * (restarts + 1)
-    stream, key, allowance = io.BytesIO(block), b"", _MOST_KEY_GROWTH * len(block)
+    stream = io.BytesIO(block)
+    key = b""
+    allowance = _MOST_KEY_GROWTH * len(block)
     while stream.tell() < end:
         borrowed, own, size = (read_varint(stream) for _ in range(3))
         allowance -= borrowed
@@ -131,6 +136,7 @@ def _write_block(file: BinaryIO, entries: list[Entry]) -> bytes:
         stream.writelines([varint(0), varint(len(key)), varint(len(value)), key, value])
     restarts = restarts or [0]
     stream.writelines(map(_UINT32.pack, [*restarts, len(restarts)]))
-    block, offset = stream.getvalue(), file.tell()
+    block = stream.getvalue()
+    offset = file.tell()
     file.writelines([block, _trailer(block)])
     return varint(offset) + varint(len(block))

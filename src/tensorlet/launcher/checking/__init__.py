@@ -42,9 +42,13 @@ class Report:
 
 def check(path: str) -> Report:
     os.stat(path)  # Raises for a path that is not there.
-    is_folder = os.path.isdir(path)
-    files = list(_files_under(path)) if is_folder else [Path(path)]
-    code = [x for x in files if x.suffix in (".py", ".ipynb") or not (is_folder or _is_pins(x))]
+    if os.path.isdir(path):
+        files = list(_files_under(path))
+        code = [file for file in files if file.suffix in (".py", ".ipynb")]
+    else:
+        # A script that is named by itself needs no suffix.
+        files = [Path(path)]
+        code = [file for file in files if not _is_pins(file)]
     pin_files = list(filter(_is_pins, files))
     if not code and not pin_files:
         raise ValueError(f"{path} holds no Python files or notebooks")
@@ -89,7 +93,8 @@ def _check_code(file: Path, own_modules: set[str], report: Report) -> None:
             cells = Cells(notebook.is_python2)
             parts = list(enumerate(notebook.cells, 1))
         else:
-            cells, parts = Cells(), [(None, decode_source(file.read_bytes()))]
+            cells = Cells()
+            parts = [(None, decode_source(file.read_bytes()))]
     except (OSError, SyntaxError, ValueError) as error:
         unreadable(str(error))
         return
@@ -107,9 +112,13 @@ def _check_code(file: Path, own_modules: set[str], report: Report) -> None:
             unreadable("Nested too deeply to check", cell)
         else:
             for lack in lacks:
-                found = report.libraries if lack.is_library else report.missing
-                found = report.guarded if lack.is_guarded else found
-                found.append(Finding(lack.name, lack.advice, str(file), cell, lack.line))
+                finding = Finding(lack.name, lack.advice, str(file), cell, lack.line)
+                if lack.is_guarded:
+                    report.guarded.append(finding)
+                elif lack.is_library:
+                    report.libraries.append(finding)
+                else:
+                    report.missing.append(finding)
 
 
 def _faulty_line(text: str, error: SyntaxError) -> int | None:

@@ -26,6 +26,7 @@ _OLDEST = {
     "scikit_learn": "1.4.2",
     "scipy": "1.13",
 }
+_ANY_NUMBER = "999999999"  # above any real part of a version
 _NAME = re.compile(r"[A-Za-z][\w.-]*")
 
 
@@ -64,15 +65,19 @@ def _our_requirements() -> dict[str, str]:
 def _excludes(pin: str, oldest: str) -> bool:
     """Whether the pin allows nothing from the version `oldest` on."""
     bounds = re.findall(r"(==|<=|~=|<)\s*(\d+(?:\.\d+)*)(\.\*)?", pin.partition(";")[0])
+    least = _padded(oldest.split("."))
     for operator, version, wildcard in bounds:
-        limit, least = _numbers(version), _numbers(oldest)
-        if operator == "~=" or wildcard:
-            limit = [*(limit if wildcard else limit[:-1]), 10**9]
-        limit, least = ([*x, 0, 0, 0][:4] for x in (limit, least))
+        parts = version.split(".")
+        if wildcard:
+            parts.append(_ANY_NUMBER)
+        elif operator == "~=":
+            parts[-1] = _ANY_NUMBER
+        limit = _padded(parts)
         if limit < least or (operator == "<" and limit == least):
             return True
     return False
 
 
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
+def _padded(parts: list[str]) -> list[int]:
+    """Four numbers, so that 1.13 and 1.13.0 compare equal."""
+    return [*map(int, parts), 0, 0, 0][:4]

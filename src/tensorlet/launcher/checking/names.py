@@ -144,7 +144,8 @@ class Reader(ast.NodeVisitor):
         is_caught = any(x.type is None or _mentions(x.type, _CATCH_ALLS) for x in node.handlers)
         count = len(self._lacks)
         self._read(node.body, is_caught)
-        fails, meanings = len(self._lacks) > count, dict(self._meanings)
+        fails = len(self._lacks) > count
+        meanings = dict(self._meanings)
         # A fallback matters only if it is needed.
         self._read(node.handlers, is_caught and not fails)
         if not fails:

@@ -13,9 +13,11 @@ from tensorlet.launcher.python2 import printing
 def _sort(items: list, cmp: Any = None, key: Any = None, reverse: bool = False) -> None:
     if cmp is None:
         items.sort(key=key, reverse=reverse)
+    elif key is None:
+        items.sort(key=functools.cmp_to_key(cmp), reverse=reverse)
     else:
         by_cmp = functools.cmp_to_key(cmp)
-        items.sort(key=(lambda item: by_cmp(key(item))) if key else by_cmp, reverse=reverse)
+        items.sort(key=lambda item: by_cmp(key(item)), reverse=reverse)
 
 
 def _decode(text: str, encoding: str = "ascii", errors: str = "strict") -> str:

@@ -46,7 +46,9 @@ def _sorted(iterable: Iterable, cmp: Any = None, key: Any = None, reverse: bool 
 
 
 def _cmp(left: Any, right: Any) -> int:
-    return 0 if left == right else -1 if left < right else 1
+    if left == right:
+        return 0
+    return -1 if left < right else 1
 
 
 def _round(number: Any, ndigits: int = 0) -> float:

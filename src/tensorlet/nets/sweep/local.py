@@ -21,14 +21,14 @@ _THREAD_COUNTS = ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THR
 
 def outcomes(tables: Tables, runs: Sequence[Settings], jobs: int | None = None) -> Outcomes:
     """Each worker takes a stretch of similar runs, so that it compiles few networks."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    jobs = min(jobs or cores or 1, len(runs))
+    cores = _cores()
+    jobs = min(jobs or cores, len(runs))
     runs = sorted(runs, key=_structure)
     stretches = [
         deque(runs[job * len(runs) // jobs : (job + 1) * len(runs) // jobs]) for job in range(jobs)
     ]
     try:
-        with _workers(jobs, threads=max(1, (cores or 1) // jobs)) as pipes:
+        with _workers(jobs, threads=max(1, cores // jobs)) as pipes:
             busy = dict(zip(pipes, stretches, strict=True))
             for pipe, stretch in busy.items():
                 pipe.send(tables)
@@ -51,6 +51,12 @@ def outcomes(tables: Tables, runs: Sequence[Settings], jobs: int | None = None) 
         raise ChildProcessError(
             "A worker was killed, perhaps for want of memory. Fewer --jobs would need less."
         ) from None
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _structure(run: Settings) -> tuple[Any, ...]:

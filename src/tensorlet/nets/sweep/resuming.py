@@ -15,7 +15,8 @@ from tensorlet.nets.sweep.runs import Runs, settings_of
 from tensorlet.nets.sweep.trial import Outcome, Tables
 
 _SECONDS_BETWEEN_SAVES = 1.0
-# Files are written whole, so larger ones are written less often.
+# Files are written whole, so larger ones are written less often: this many times a save's own
+# time passes before the next.
 _WORK_PER_SAVING = 50
 
 
@@ -23,7 +24,8 @@ class Sweep:
     """Refuses a file that holds any run which is not in the plan, or was made from other data."""
 
     def __init__(self, tables: Tables, plan: Sequence[Settings], path: str | None) -> None:
-        self._tables, self._path = tables, path
+        self._tables = tables
+        self._path = path
         self._fingerprint = _fingerprint(tables)
         self.runs = Runs() if path is None else Runs.read(path)
         if any(row["data"] != self._fingerprint for row in self.runs.rows):
@@ -48,7 +50,8 @@ class Sweep:
             outcomes = local.outcomes(self._tables, list(self.pending), jobs)
         else:
             outcomes = cluster.outcomes(self._tables, list(self.pending), address)
-        saved, due = len(self.runs.rows), 0.0
+        saved = len(self.runs.rows)
+        due = 0.0
         try:
             with closing(outcomes):
                 for outcome in outcomes:
@@ -56,7 +59,8 @@ class Sweep:
                         self._record(outcome)
                         on_run()
                     if len(self.runs.rows) > saved and time.monotonic() >= due:
-                        due, saved = self._save(), len(self.runs.rows)
+                        due = self._save()
+                        saved = len(self.runs.rows)
         finally:
             if len(self.runs.rows) > saved:
                 self._save()

@@ -19,9 +19,9 @@ _CURVE_COLUMNS = {"run", "epoch"}
 # The order in a file, after the settings that vary. Columns that no row has are left out.
 _RESULTS = [
     *["seed", "status", "accuracy", "auc", "rmse", "r2", "scored_on", "seconds", "kept_epoch"],
-    *map(
-        "_".join, itertools.product(["train", "validation", "test"], ["loss", "accuracy", "rmse"])
-    ),
+    *["train_loss", "train_accuracy", "train_rmse"],
+    *["validation_loss", "validation_accuracy", "validation_rmse"],
+    *["test_loss", "test_accuracy", "test_rmse"],
 ]
 
 
@@ -91,7 +91,8 @@ class Runs:
 
     def summary(self) -> list[dict[str, Any]]:
         """For each combination of settings, how its runs scored. None of them is chosen."""
-        lines, varied, measure = [], self.varied, self.measure
+        varied, measure = self.varied, self.measure
+        lines = []
         for key, rows in self.grouped(varied).items():
             line: dict[str, Any] = dict(zip(varied, key, strict=True))
             line |= {"runs": len(rows), "diverged": sum(row["status"] != "ok" for row in rows)}
@@ -119,7 +120,10 @@ def _read(path: str, needed: set[str]) -> list[Row]:
         return []
     try:
         with open(path, encoding="utf-8-sig", newline="") as file:
-            header, *lines = [*filter(None, csv.reader(file))] or [[*needed]]
+            records = [record for record in csv.reader(file) if record]
+        if not records:
+            return []
+        header, *lines = records
         if missing := needed - set(header):
             raise ValueError(f"it has no column {min(missing)!r}")
         if any(len(line) != len(header) for line in lines):

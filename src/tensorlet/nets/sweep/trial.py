@@ -30,11 +30,11 @@ PATIENCE_SECONDS = 0.5
 
 def attempt(tables: Tables, settings: Settings) -> Outcome:
     # The process that only hands out runs need not load the engine.
-    from tensorlet.nets import experiment
+    from tensorlet.nets import experiment, training
 
     curves: dict[str, list[float]] = {}
 
-    def note_curves(epoch: experiment.Epoch) -> None:
+    def note_curves(epoch: training.Epoch) -> None:
         # The lists go on growing, so a run that diverges leaves its curves up to there.
         if epoch.number == 1:
             for part, curve in epoch.curves.items():
@@ -45,7 +45,7 @@ def attempt(tables: Tables, settings: Settings) -> Outcome:
     results: dict[str, Any]
     try:
         result = experiment.run(tables.data, settings, tables.test, note_curves)
-    except experiment.Diverged:
+    except training.Diverged:
         results = {"status": "diverged"}
     else:
         scores = ["accuracy", "auc"] if tables.data.classes else ["rmse", "r2"]

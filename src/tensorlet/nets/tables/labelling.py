@@ -1,5 +1,6 @@
 """Which column is the label, and what kind of task it sets."""
 
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
@@ -24,23 +25,32 @@ def choose(guesses: dict[str, Guess], columns: dict[str, Column]) -> str:
     names = [name for name in guesses if guesses[name] not in ("dropped", "empty")] or [*guesses]
     first, last = names[0], names[-1]
     ends = [name for name in dict.fromkeys([last, first]) if name in columns]
-    classy = likely = [name for name in ends if _looks_like_classes(columns[name])]
-    if len(classy) != 1:
-        named = [name for name in classy or ends if name.lower() in _LIKELY_NAMES]
-        named = [name for name in named if name.lower() in _SURE_NAMES] or named
-        likely = named or [name for name in classy if _is_truth_table(columns, name)][:1]
-    rivals = [name for name in columns if name.lower() in _SURE_NAMES and name not in likely]
+    like_classes = [name for name in ends if _looks_like_classes(columns[name])]
+    likely = like_classes
+    if len(like_classes) != 1:
+        candidates = like_classes or ends
+        likely = (
+            _named(candidates, _SURE_NAMES)
+            or _named(candidates, _LIKELY_NAMES)
+            or [name for name in like_classes if _is_truth_table(columns, name)][:1]
+        )
+    rivals = [name for name in _named(columns, _SURE_NAMES) if name not in likely]
     if len(likely) == 1 and (not rivals or likely[0].lower() in _SURE_NAMES):
         return likely[0]
-    reason = [
-        f"Neither the first ({first}) nor the last ({last}) looks like classes.",
-        f"{listed(classy)} looks like classes, but {listed(rivals)} is named like a label.",
-        f"Both the first ({first}) and the last ({last}) look like classes.",
-    ][len(classy)]
+    if not like_classes:
+        reason = f"Neither the first ({first}) nor the last ({last}) looks like classes."
+    elif len(like_classes) == 1:
+        reason = f"{listed(likely)} looks like classes, but {listed(rivals)} is named like a label."
+    else:
+        reason = f"Both the first ({first}) and the last ({last}) look like classes."
     raise InputError(
         f"Which column is the label? {reason} Say which with --label NAME or --label NUMBER, or "
         f"give a file of labels with --labels. The columns are {listed(guesses, 30)}."
     )
+
+
+def _named(names: Iterable[str], words: set[str]) -> list[str]:
+    return [name for name in names if name.lower() in words]
 
 
 def read_file(path: str | PathLike[str], sheets: list[Sheet]) -> Sheet:
@@ -55,7 +65,7 @@ def read_file(path: str | PathLike[str], sheets: list[Sheet]) -> Sheet:
         sheet.lower_header(place)
         sheet.read()
     if len(sheet) != count:
-        header = f" below its header, {sheet.names[0]!r}" * sheet.has_header
+        header = f" below its header, {sheet.names[0]!r}" if sheet.has_header else ""
         raise InputError(
             f"{sheet.file} has {counted(len(sheet), 'label')}{header}, for {counted(count, 'row')} "
             "of data. Blank lines do not count: write N/A for a label that is missing."

@@ -30,6 +30,7 @@ def find_header(rows: Rows, expected: Collection[str] | None) -> int | None:
     # The first cell does not count: a title has nothing else, and an index has no name.
     fullness = [sum(map(bool, row[1:])) if any(row) else -1 for row in rows]
     fullest = max(fullness)
+    # The header is the first of the fullest rows, or one above it that is at least half as full.
     places = [p for p in range(fullness.index(fullest) + 1) if 2 * fullness[p] >= fullest]
     places.sort(key=lambda place: -fullness[place])
     known = {name.casefold() for name in cells.filled(expected or ()) if not cells.is_value(name)}
@@ -42,6 +43,10 @@ def find_header(rows: Rows, expected: Collection[str] | None) -> int | None:
 
 
 def _names_columns(row: list[str], below: Rows, on_a_hunch: bool) -> bool:
+    """Judges by the row's cells that stand above numbers or dates: are they words, or values too?
+
+    `on_a_hunch` allows a header in a table of words alone, where the evidence is weak.
+    """
     words: list[str] = []
     values: list[str] = []
     bodies = []
@@ -55,12 +60,16 @@ def _names_columns(row: list[str], below: Rows, on_a_hunch: bool) -> bool:
         repeats = any(cell and cell in column(below, place) for place, cell in enumerate(row))
         return (on_a_hunch or not any(map(any, below))) and not repeats and _has_only_words(row)
     # Columns may be named by years, or by their positions.
-    counts_up = all(value.isdecimal() and len(value) < 5 for value in values) and all(
-        int(value) == int(values[0]) + step for step, value in enumerate(values)
-    )
+    counts_up = _count_up(values)
     if words:
         return len(words) > len(values) or counts_up
     return counts_up and len(values) > 2 and not all(map(str.isdecimal, bodies))
+
+
+def _count_up(values: list[str]) -> bool:
+    if not all(value.isdecimal() and len(value) < 5 for value in values):
+        return False
+    return all(int(value) == int(values[0]) + step for step, value in enumerate(values))
 
 
 def _has_only_words(row: list[str]) -> bool:
@@ -72,7 +81,7 @@ def find_first_row(rows: Rows) -> int:
     width = usual_width(rows)
     for place, row in enumerate(rows):
         is_remark = len(row) < width or (width > 1 and not any(row[1:]))
-        if any(row) and not (is_remark and cells.filled(row[:1]) and not cells.is_value(row[0])):
+        if any(row) and not (is_remark and _has_only_words(row[:1])):
             return place
     return 0
 

@@ -35,7 +35,7 @@ def resolve_all(given: Sequence[str], sheet: Sheet) -> list[str]:
 
 
 def align(
-    sheet: Sheet, orders: list[Sequence[str]], needed: Collection[str], by_name: bool
+    sheet: Sheet, orders: Sequence[Sequence[str]], needed: Collection[str], by_name: bool
 ) -> None:
     """Gives a sheet's columns the names of an earlier table's, `orders[0]`.
 

@@ -17,8 +17,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def training(schema: Schema, columns: dict[str, Column]) -> list[str]:
-    classes = f", {len(schema.classes)} classes ({listed(schema.classes)})" * bool(schema.classes)
-    notes = [f"Label: {listed([schema.label])}", f"Task: {schema.task}{classes}"]
+    task = f"Task: {schema.task}"
+    if schema.classes:
+        task += f", {len(schema.classes)} classes ({listed(schema.classes)})"
+    notes = [f"Label: {listed([schema.label])}", task]
     for kind, title in [("number", "Numbers"), ("date", "Dates")]:
         if names := [name for name in columns if columns[name].kind == kind]:
             notes.append(f"{title}: {listed(names, 100)}")

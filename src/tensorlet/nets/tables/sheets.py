@@ -110,7 +110,7 @@ class Sheet:
         try:
             with self._source.open() as file:
                 reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
-                next(islice(reader, skipped, skipped), None)
+                next(islice(reader, skipped, skipped), None)  # Reads past that many rows.
                 yield file, reader
         except UnicodeError:
             raise InputError(f"{self.file} mixes text encodings. Save it as UTF-8.") from None
@@ -121,13 +121,15 @@ class Sheet:
 
     def _head(self, separator: str) -> layout.Rows:
         rows: layout.Rows = []
-        count = size = 0
+        row_count = cell_count = 0  # of the rows that are not blank
         with self._reading(separator) as (_, reader):
             try:
                 for row in reader:
                     rows.append(row)
-                    count, size = count + any(row), size + len(row) * any(row)
-                    if count == _HEAD_ROWS or (size > _HEAD_CELLS and count > 10):
+                    if any(row):
+                        row_count += 1
+                        cell_count += len(row)
+                    if row_count == _HEAD_ROWS or (cell_count > _HEAD_CELLS and row_count > 10):
                         break
             except csv.Error:
                 pass  # The wrong separator makes one huge cell of a wide row.
