@@ -183,6 +183,20 @@ CASES = {
         """,
         "[['a', 'b'], ['1', '2']]\n[1] 1\n1\n",
     ),
+    "text_in_binary_and_unbuffered_files": (
+        r"""
+        import json, os
+        with open('lines', 'wb') as f:
+            f.writelines(['a\n', 'b\n'])
+            json.dump([1], f)
+        with open('lines', 'a', 0) as first, os.fdopen(os.dup(first.fileno()), 'a', 0) as second:
+            first.write('c')
+            second.write('d')
+            with open(os.path.join('.', 'lines')) as f:
+                print f.read()
+        """,
+        "a\nb\n[1]cd\n",
+    ),
 }
 
 

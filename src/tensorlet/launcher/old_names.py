@@ -14,9 +14,14 @@ class _FileType(type):
     def __instancecheck__(cls, value: object) -> bool:
         return isinstance(value, io.IOBase)
 
-    def __call__(cls, name: Any, mode: str = "r", *args: Any, **kwargs: Any) -> IO[Any]:
+    def __call__(
+        cls, name: Any, mode: str = "r", buffering: int = -1, *args: Any, **kwargs: Any
+    ) -> IO[Any]:
         # "U" asked for universal newlines, which are now the default.
-        return open(name, mode.replace("U", "") or "r", *args, **kwargs)
+        mode = mode.replace("U", "") or "r"
+        if buffering == 0 and "b" not in mode and not (args or kwargs):
+            return io.TextIOWrapper(io.FileIO(name, mode), write_through=True)
+        return open(name, mode, buffering, *args, **kwargs)
 
 
 class File(metaclass=_FileType):

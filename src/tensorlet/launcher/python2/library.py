@@ -5,6 +5,7 @@ import functools
 import importlib
 import io
 import itertools
+import json
 import pickle
 import string
 import sys
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterable
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from tensorlet.launcher.old_names import File
 from tensorlet.launcher.python2 import printing
 
 
@@ -64,11 +66,17 @@ def _reading_text(reader: Callable[..., Any]) -> Callable[..., Any]:
 
 def _writing_text(writer: Callable[..., Any]) -> Callable[..., Any]:
     def make(file: Any, *args: Any, **kwargs: Any) -> Any:
-        return writer(
-            SimpleNamespace(write=functools.partial(printing.write, file)), *args, **kwargs
-        )
+        return writer(_taking_text(file), *args, **kwargs)
 
     return make
+
+
+def _json_dump(obj: Any, fp: Any, **options: Any) -> None:
+    json.dump(obj, _taking_text(fp), **options)
+
+
+def _taking_text(file: Any) -> Any:
+    return SimpleNamespace(write=functools.partial(printing.write, file))
 
 
 def _string_io(initial: str | bytes = "") -> io.StringIO | io.BytesIO:
@@ -124,6 +132,8 @@ MODULES: dict[str, tuple[str, dict[str, Any]]] = {
     "csv": ("csv", _CSV),
     "httplib": ("http.client", {}),
     "itertools": ("itertools", _ITERTOOLS),
+    "json": ("json", {"dump": _json_dump}),
+    "os": ("os", {"fdopen": File}),
     "pickle": ("pickle", _PICKLE),
     "string": ("string", _STRING),
     "sys": ("sys", {"maxint": sys.maxsize, "setdefaultencoding": _set_default_encoding}),

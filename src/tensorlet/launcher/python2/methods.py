@@ -3,7 +3,7 @@
 import functools
 import io
 import operator
-from collections.abc import Callable, ItemsView, KeysView, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
 from types import BuiltinMethodType
 from typing import Any
 
@@ -30,6 +30,12 @@ def _listed(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return list(result) if isinstance(result, ItemsView | KeysView | ValuesView) else result
 
 
+def _write_lines(stream: Any, lines: Iterable) -> None:
+    for line in lines:
+        printing.write(stream, line)
+
+
+_WRITERS = {"write": printing.write, "writelines": _write_lines}
 _NOW_VIEWS = {"items", "keys", "values"}
 
 # Each applies to objects that lack the old method and have the one named here.
@@ -46,7 +52,7 @@ _DROPPED: dict[str, tuple[str, Callable[..., Any]]] = {
     "xreadlines": ("readlines", iter),
 }
 
-CHANGED_METHODS = {*_NOW_VIEWS, *_DROPPED, "sort", "write"}
+CHANGED_METHODS = {*_NOW_VIEWS, *_DROPPED, "sort", *_WRITERS}
 
 
 def find_method(owner: Any, name: str) -> Any:
@@ -61,8 +67,8 @@ def find_method(owner: Any, name: str) -> Any:
     # A subclass's own method is the user's, and `super()` leads from there to the plain one.
     if name == "sort" and getattr(type(owner), name, None) is list.sort:
         return functools.partial(_sort, owner)
-    if name == "write" and isinstance(owner, io.IOBase) and isinstance(method, BuiltinMethodType):
-        return functools.partial(printing.write, owner)
+    if name in _WRITERS and isinstance(owner, io.IOBase) and isinstance(method, BuiltinMethodType):
+        return functools.partial(_WRITERS[name], owner)
     return method
 
 
