@@ -288,6 +288,36 @@ def test_the_back_end_without_jax_names_the_extra():
     assert "needs the extra tensorlet[xla]" in done.stderr
 
 
+FORKING = """
+import os, signal, warnings
+warnings.simplefilter("ignore")  # JAX has threads
+session, fetched, away = tf.Session(), tf.Variable(1), tf.Variable(1)
+steps = [fetched.assign_add(1).op, away.assign_add(1).op]
+session.run(tf.global_variables_initializer())
+session.run(steps)
+os.environ.pop("TENSORLET_BACKEND")
+with tf.device("/gpu:0"):
+    doubled = fetched * 2
+tf.train.Saver([fetched]).save(session, {path!r})
+if not os.fork():
+    signal.alarm(60)
+    session.run(steps[0])
+    print(session.run(doubled), tf.test.is_gpu_available())
+    try:
+        session.run(away)
+    except tf.errors.FailedPreconditionError as error:
+        print("spawn" in error.message, flush=True)
+    os._exit(0)
+print(os.wait()[1], *session.run([doubled, away]))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_keeps_to_the_cpu(tmp_path):
+    done = run_program(FORKING.format(path=str(tmp_path / "model")), TENSORLET_BACKEND="xla")
+    assert done.stdout.splitlines()[:3] == ["6 False", "True", "0 4 2"], done.stderr
+
+
 def test_a_gpu_needs_both_a_driver_and_a_plugin(tmp_path, monkeypatch):
     platform = accelerator._Platform("cuda", (str(tmp_path / "driver"),), ("a_plugin",))
     monkeypatch.setattr(accelerator, "_PLATFORMS", [platform])

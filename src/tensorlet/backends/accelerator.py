@@ -19,6 +19,7 @@ _PLATFORMS = (
     _Platform("cuda", ("/dev/nvidiactl", "/dev/dxg"), ("jax_cuda13_plugin", "jax_cuda12_plugin")),
     _Platform("rocm", ("/dev/kfd", "/dev/dxg"), ("jax_rocm7_plugin",)),
 )
+_started_in: int | None = None  # the number of a process
 
 
 @cache
@@ -30,10 +31,20 @@ def installed_platform() -> str | None:
     return None
 
 
+def is_inherited() -> bool:
+    """Whether JAX started before this process was forked. A call of it would then hang or fail."""
+    return _started_in not in (None, os.getpid())
+
+
+def note_start() -> None:
+    global _started_in
+    _started_in = os.getpid()
+
+
 def is_likely() -> bool:
     """Programs set these variables after their imports, so they are read every time."""
     platform = installed_platform()
-    if platform is None:
+    if platform is None or is_inherited():
         return False
     first_visible = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip()
     allowed = set(os.environ.get("JAX_PLATFORMS", "").split(",")) - {""}

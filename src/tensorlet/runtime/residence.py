@@ -37,9 +37,13 @@ class Residence:
         self._copies: dict[int, Copy] = {}
         self._watchers: WeakSet[Watcher] = WeakSet()
 
-    @cached_property
+    @property
     def device(self) -> Any:
-        """None if the GPU turns out not to work."""
+        """None if the GPU turns out not to work, or belongs to the parent of this process."""
+        return None if accelerator.is_inherited() else self._device
+
+    @cached_property
+    def _device(self) -> Any:
         if self._gpu is None or not (gpus := accelerator.gpus()):
             return accelerator.xla_backend().cpu() if self.is_forced else None
         if self._gpu >= len(gpus):
@@ -88,6 +92,12 @@ class Residence:
         return [copy for x in arrays if (copy := self._copies.get(id(x)))]
 
     def _fetch(self, copy: Copy) -> None:
+        if copy.is_newer and accelerator.is_inherited():
+            message = (
+                "A variable is on the GPU, which a forked process cannot use. Fetch the variables "
+                "before the fork, or start the process with the method 'spawn'."
+            )
+            raise errors.FailedPreconditionError(None, None, message)
         if copy.is_newer:
             copy.memory[...] = accelerator.xla_backend().fetch(copy.value)
             copy.is_newer = False

@@ -9,6 +9,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from .. import accelerator
+
 _PREALLOCATE = "XLA_PYTHON_CLIENT_PREALLOCATE"
 _MEMORY_SETTINGS = (_PREALLOCATE, "XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION")
 
@@ -16,6 +18,7 @@ _MEMORY_SETTINGS = (_PREALLOCATE, "XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_
 @cache
 def _start() -> None:
     """Left to itself, JAX takes three quarters of a GPU's memory as it starts."""
+    accelerator.note_start()
     is_unset = not any(name in os.environ for name in _MEMORY_SETTINGS)
     if is_unset:
         os.environ[_PREALLOCATE] = "false"
