@@ -95,6 +95,9 @@ def new_threads(most):
 x = tf.placeholder(tf.float32, [400, 400])
 y, cores = tf.matmul(x, x), sorted(os.sched_getaffinity(0))
 print(new_threads(1))
+os.environ["TF_NUM_INTRAOP_THREADS"] = "1"
+print(new_threads(0))
+del os.environ["TF_NUM_INTRAOP_THREADS"]
 os.sched_setaffinity(0, cores[:1])
 print(new_threads(0))
 os.sched_setaffinity(0, cores[:2])
@@ -111,4 +114,4 @@ def test_the_pool_follows_the_config_and_the_affinity_and_survives_a_fork():
     done = subprocess.run(
         [sys.executable, "-c", PROGRAM], capture_output=True, text=True, env=os.environ, timeout=100
     )
-    assert (done.returncode, done.stdout.split()) == (0, ["0", "0", "1", "0", "1"]), done.stderr
+    assert (done.returncode, done.stdout.split()) == (0, list("000101")), done.stderr

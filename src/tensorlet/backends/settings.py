@@ -1,4 +1,4 @@
-"""The environment variables that choose a back end and show its work."""
+"""What the environment decides: the back end, its threads, and how much of its work is shown."""
 
 import os
 import sys
@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 BACKENDS = ("xla", "interpreter", "native")
 CHECK_NUMERICS = "TENSORLET_CHECK_NUMERICS"
+THREADS = "TF_NUM_INTRAOP_THREADS"
 PLANS, IR, LLVM_IR, ASSEMBLY = 1, 2, 3, 4
 
 
@@ -18,12 +19,28 @@ def forced_backend() -> str | None:
 
 def debug(level: int, text: Callable[[], object]) -> None:
     """Prints `text()` if TENSORLET_DEBUG is at least `level`."""
-    setting = os.environ.get("TENSORLET_DEBUG", "").strip() or "0"
-    if not setting.isdigit():
-        raise ValueError(f"TENSORLET_DEBUG must be a number from 0 to 4, not {setting!r}.")
-    if int(setting) >= level:
+    if _number("TENSORLET_DEBUG") >= level:
         print(f"tensorlet: {text()}", file=sys.stderr)
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def most_threads() -> int:
+    """For a session whose config names no number. Zero means one for each core."""
+    return _number(THREADS)
 
 
 def checks_numerics() -> bool:
     return os.environ.get(CHECK_NUMERICS, "").strip() not in ("", "0")
+
+
+def _number(name: str) -> int:
+    setting = os.environ.get(name, "").strip() or "0"
+    if not setting.isdecimal():
+        raise ValueError(f"{name} must be a whole number, not {setting!r}.")
+    return int(setting)

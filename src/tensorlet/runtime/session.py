@@ -41,7 +41,8 @@ class Session:
         self.graph = graph or get_default_graph()
         is_eager = config and config.graph_options.optimizer_options.global_jit_level > 0
         self._backend = settings.forced_backend() or (choice.EAGER if is_eager else None)
-        self._store = Store(self, config.intra_op_parallelism_threads if config else 0)
+        threads = config.intra_op_parallelism_threads if config else 0
+        self._store = Store(self, threads or settings.most_threads())
         self._store.residence = make_residence(config, self._store.write_lock)
         self._config = config
         self._timeout = config.operation_timeout_in_ms if config else 0

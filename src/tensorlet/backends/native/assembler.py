@@ -307,6 +307,15 @@ class Function:
         self.start(end)
         self._known = known
 
+    def each(self, start: Reg | int, stop: Reg | int, body: Callable[[Reg], object]) -> None:
+        """`for i in range(start, stop): body(i)`."""
+
+        def step(i: Reg | int, nothing: list[Reg]) -> list[Reg]:
+            body(self.constant(i))
+            return nothing
+
+        self.loop(start, stop, 1, step, [])
+
     def loop(
         self,
         start: Reg | int,

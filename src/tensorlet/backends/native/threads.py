@@ -7,8 +7,8 @@ Workers never touch Python. While one caller has the pool, any other does its pa
 
 import ctypes
 import os
-from collections.abc import Callable
 
+from ..settings import cores
 from .assembler import BYTE, INT32, INT64, POINTER, Function, Module, Reg
 from .machine import Machine
 
@@ -28,8 +28,7 @@ _ROUNDS, _LOOKS_PER_ROUND = 32, 128
 
 def count(most: int) -> int:
     """One for each core that this process may use, or `most` if that is positive and fewer."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, most if most > 0 else MOST_THREADS, MOST_THREADS)
+    return min(cores(), most if most > 0 else MOST_THREADS, MOST_THREADS)
 
 
 def reset_after_fork(pool: int) -> None:
@@ -56,14 +55,6 @@ def _own(code: Function, thread: Reg | int, name: str) -> Reg:
     return code.address("pool").offset((thread + 2) * _ROW, BYTE).offset(_THREAD.index(name), INT64)
 
 
-def _each(code: Function, start: Reg | int, stop: Reg | int, body: Callable[[Reg], object]) -> None:
-    def step(i: Reg | int, nothing: list[Reg]) -> list[Reg]:
-        body(code.constant(i))
-        return nothing
-
-    code.loop(start, stop, 1, step, [])
-
-
 def _label_here(code: Function) -> str:
     label = code.label()
     code.jump(label)
@@ -87,12 +78,12 @@ def _wait_for_signal(code: Function, machine: Machine) -> None:
         machine.pause(code)
 
     def spin(_: Reg) -> None:
-        _each(code, 0, _LOOKS_PER_ROUND, look)
+        code.each(0, _LOOKS_PER_ROUND, look)
         # If cores are short, a worker had better lose its own now than in the middle of a part.
         with code.when(thread != 0):
             code.call("give_way", None)
 
-    _each(code, 0, _ROUNDS, spin)
+    code.each(0, _ROUNDS, spin)
     code.jump_if(event.atomic("max", _ASLEEP) == _SET, done)
     _acquire(code, _own(code, thread, "lock").load(POINTER))
     code.jump(done)
@@ -118,7 +109,7 @@ def _take_parts(code: Function, machine: Machine) -> None:
             code.line(f"call void {function.name}({frame}, {part}, {thread})")
         code.jump_if(is_valid, again)
 
-    _each(code, 0, threads, take_from)
+    code.each(0, threads, take_from)
 
 
 def _work(code: Function, machine: Machine) -> None:
@@ -158,12 +149,12 @@ def _run_parts(code: Function, machine: Machine) -> None:
     code.jump_if(threads < 2, alone)
     code.jump_if(is_taken.atomic("xchg", 1) == 1, alone)
     started = _shared(code, "started").load(INT64)
-    _each(code, started, threads, lambda thread: code.call("start_worker", None, thread))
+    code.each(started, threads, lambda thread: code.call("start_worker", None, thread))
     for name, value in zip(_JOB[1:], job, strict=True):
         _shared(code, name).store(value)
-    _each(code, 0, threads, lambda i: _own(code, i, "next_part").store(i * parts / threads))
+    code.each(0, threads, lambda i: _own(code, i, "next_part").store(i * parts / threads))
     state.atomic("add", _OPEN)
-    _each(code, 1, threads, lambda thread: code.call("send_signal", None, thread))
+    code.each(1, threads, lambda thread: code.call("send_signal", None, thread))
     code.call("take_parts", None, zero)
     state.atomic("sub", _OPEN)
     again = _label_here(code)
@@ -174,4 +165,4 @@ def _run_parts(code: Function, machine: Machine) -> None:
     is_taken.atomic("xchg", 0)
     code.line("ret void")
     code.start(alone)
-    _each(code, 0, parts, lambda i: code.line(f"call void {function.name}({frame}, {i}, {zero})"))
+    code.each(0, parts, lambda i: code.line(f"call void {function.name}({frame}, {i}, {zero})"))

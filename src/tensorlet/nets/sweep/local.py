@@ -13,22 +13,22 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 from typing import Any
 
+from tensorlet.backends.settings import THREADS, cores
 from tensorlet.nets.settings import Settings
 from tensorlet.nets.sweep.trial import PATIENCE_SECONDS, Outcomes, Tables, attempt
 
-_THREAD_COUNTS = ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
+_THREAD_COUNTS = [THREADS, "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
 
 
 def outcomes(tables: Tables, runs: Sequence[Settings], jobs: int | None = None) -> Outcomes:
     """Each worker takes a stretch of similar runs, so that it compiles few networks."""
-    cores = _cores()
-    jobs = min(jobs or cores, len(runs))
+    jobs = min(jobs or cores(), len(runs))
     runs = sorted(runs, key=_structure)
     stretches = [
         deque(runs[job * len(runs) // jobs : (job + 1) * len(runs) // jobs]) for job in range(jobs)
     ]
     try:
-        with _workers(jobs, threads=max(1, cores // jobs)) as pipes:
+        with _workers(jobs, threads=max(1, cores() // jobs)) as pipes:
             busy = dict(zip(pipes, stretches, strict=True))
             for pipe, stretch in busy.items():
                 pipe.send(tables)
@@ -51,12 +51,6 @@ def outcomes(tables: Tables, runs: Sequence[Settings], jobs: int | None = None) 
         raise ChildProcessError(
             "A worker was killed, perhaps for want of memory. Fewer --jobs would need less."
         ) from None
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _structure(run: Settings) -> tuple[Any, ...]:
@@ -90,8 +84,8 @@ def _workers(count: int, threads: int) -> Iterator[list[Any]]:
 
 @contextmanager
 def _inherited(threads: int) -> Iterator[None]:
-    """What a worker needs before it runs any code of ours: its share of the cores for NumPy,
-    and to leave Ctrl-C to its parent."""
+    """What a worker needs before it runs any code of ours: its share of the cores, and to
+    leave Ctrl-C to its parent."""
     unset = [name for name in _THREAD_COUNTS if name not in os.environ]
     os.environ.update(dict.fromkeys(unset, str(threads)))
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
