@@ -45,7 +45,7 @@ class WorkMeter:
 
     def has_paid_off(self, arguments: Sequence[np.ndarray]) -> bool:
         """Counts one more run."""
-        self._unpaid -= dims.evaluate(self._gain, lambda symbol: symbol.read(arguments))
+        self._unpaid -= dims.value_for(self._gain, arguments)
         return self._unpaid < 0
 
 

@@ -1,6 +1,6 @@
 """Estimates the most memory that the interpreter holds at one time for a program."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,27 +20,24 @@ class Footprint:
 
     def of(self, arguments: Sequence[np.ndarray]) -> int:
         """In bytes. What is too small to matter counts as nothing."""
-
-        def value(size: Size) -> int:
-            return dims.evaluate(size, lambda symbol: symbol.read(arguments))
-
-        return _peak(self._program, value) if value(self._bound) > memory.LARGE else 0
+        is_large = dims.value_for(self._bound, arguments) > memory.LARGE
+        return _peak(self._program, arguments) if is_large else 0
 
 
 def _bytes(x: Instruction) -> Size:
     return x.size * x.dtype.itemsize
 
 
-def _peak(program: Program, value: Callable[[Size], int]) -> int:
+def _peak(program: Program, arguments: Sequence[np.ndarray]) -> int:
     """Goes backwards, so that a value is live from when it is first seen until it is made."""
 
     def held(x: Instruction) -> int:
-        return 0 if x.primitive in _HOLDING_NOTHING else value(_bytes(x))
+        return 0 if x.primitive in _HOLDING_NOTHING else dims.value_for(_bytes(x), arguments)
 
     made = set(program.instructions)
     written = [x.operands[1] for x in program.instructions if x.primitive == "write"]
     # Results and written values are copied.
-    copies = sum(value(_bytes(x)) for x in (*program.results, *written))
+    copies = sum(dims.value_for(_bytes(x), arguments) for x in (*program.results, *written))
     live = made.intersection(program.results)
     total = sum(map(held, live))
     peak = total + copies
@@ -51,7 +48,7 @@ def _peak(program: Program, value: Callable[[Size], int]) -> int:
         if x.primitive == "loop":
             loop = x.attrs["loop"]
             outputs = [*(y.last for y in loop.carried), *(row.stack for row in loop.emitted)]
-            working = sum(map(held, outputs)) + _peak(loop.body, value)
+            working = sum(map(held, outputs)) + _peak(loop.body, arguments)
         else:
             # Flushing denormals takes an array of magnitudes.
             working = held(x) if x.dtype.kind == "f" else 0

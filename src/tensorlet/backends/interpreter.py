@@ -120,7 +120,7 @@ def _resolve(attr: Any, arguments: Sequence[np.ndarray]) -> Any:
     if isinstance(attr, tuple):
         return tuple([_resolve(item, arguments) for item in attr])
     if isinstance(attr, Dim):
-        return dims.evaluate(attr, lambda symbol: symbol.read(arguments))
+        return dims.value_for(attr, arguments)
     return attr
 
 

@@ -53,7 +53,7 @@ class OffloadMeter:
             self._unpaid_left -= 1
             unpaid = 0
         elif unpaid > 0:
-            gain = dims.evaluate(self._gain, lambda symbol: symbol.read(arguments))
+            gain = dims.value_for(self._gain, arguments)
             unpaid -= max(0, gain + _MOVED_BYTE * bytes_away)
         if unpaid < self._cost:
             self.could_gain = True

@@ -199,6 +199,10 @@ def evaluate(size: Size, read: Callable[[Symbol], Any]) -> Any:
     return total
 
 
+def value_for(size: Size, arguments: Sequence[np.ndarray]) -> int:
+    return evaluate(size, lambda symbol: symbol.read(arguments))
+
+
 def typical(size: Size) -> int:
     """A positive value of about the magnitude that `size` will have."""
     total = 0

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import dims
 from .dims import Guard, Shape, Size
-from .primitives import EFFECTS
+from .primitives import EFFECTS, VIEWS
 
 
 class Instruction:
@@ -79,18 +79,16 @@ class Program:
         return [x for x in self.everything() if x.primitive == "check"]
 
     def accepts(self, arrays: Sequence[np.ndarray]) -> bool:
-        def read(symbol: dims.Symbol) -> int:
-            return symbol.read(arrays)
-
         for argument, array in zip(self.arguments, arrays, strict=True):
             if argument.shape == array.shape:
                 continue
             if argument.rank != array.ndim:
                 return False
-            if tuple(dims.evaluate(size, read) for size in argument.shape) != array.shape:
+            if tuple(dims.value_for(size, arrays) for size in argument.shape) != array.shape:
                 return False
         return all(
-            dims.RELATIONS[relation](dims.evaluate(dim, read), 0) for dim, relation in self.guards
+            dims.RELATIONS[relation](dims.value_for(dim, arrays), 0)
+            for dim, relation in self.guards
         )
 
     def everything(self) -> list[Instruction]:
@@ -217,15 +215,9 @@ class Loop:
 
 def _costs_nothing(value: Instruction) -> bool:
     """A transpose is left outside a loop, since its copy is quicker to multiply by."""
-    is_literal = value.primitive == "constant" and value.rank == 0
-    return is_literal or value.primitive in (
-        "size",
-        "iota",
-        "reshape",
-        "broadcast",
-        "slice",
-        "windows",
-    )
+    if value.primitive == "constant":
+        return value.rank == 0
+    return value.primitive in ("size", "iota", *VIEWS) and value.primitive != "transpose"
 
 
 def can_fail(instruction: Instruction) -> bool:

@@ -50,9 +50,8 @@ class LoopStep:
         self._plan = make_plan(trip.nodes, given, wanted)
 
     def __str__(self) -> str:
-        return f"loop {self._node.op.name}, trip by trip:\n    " + str(self._plan).replace(
-            "\n", "\n  "
-        )
+        body = str(self._plan).replace("\n", "\n  ")
+        return f"loop {self._node.op.name}, trip by trip:\n    {body}"
 
     def run(self, values: dict[Key, np.ndarray]) -> None:
         values.update({key: self._read(key, values) for key in self._before})

@@ -186,11 +186,9 @@ class _KernelWriter:
             else:
                 new = combine(total, x * others[0] if others else x)
             lanes = self._lanes(copy)
-            return (
-                lanes.mask(self._code).select(new, total)
-                if is_across and not lanes.is_full
-                else new
-            )
+            if is_across and not lanes.is_full:
+                return lanes.mask(self._code).select(new, total)
+            return new
 
         def add_elements(totals: list[Reg]) -> list[Reg]:
             prefetch()

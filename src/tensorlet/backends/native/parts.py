@@ -50,17 +50,16 @@ class _PartWriter:
         self._offsets, _ = region.slots.offsets(self._read)
         tiling, tiles = region.tiling, _tile_count(region, self._value)
 
-        def do_tile(tile: Reg | int, nothing: list[Reg]) -> list[Reg]:
-            start = self._symbols[START] = code.constant(tile * tiling.size)
+        def do_tile(tile: Reg) -> None:
+            start = self._symbols[START] = tile * tiling.size
             rest = self._value(tiling.length) - start
             self._symbols[COUNT] = OPERATIONS["min"](rest, code.constant(tiling.size))
             for step in region.steps:
                 call_kernel(module, code, *step, self._value)
-            return nothing
 
         for step in region.starts:
             call_kernel(module, code, *step, self._value)
-        code.loop(part * tiles / tiling.parts, (part + 1) * tiles / tiling.parts, 1, do_tile, [])
+        code.each(part * tiles / tiling.parts, (part + 1) * tiles / tiling.parts, do_tile)
         code.line("ret void")
         self.name = module.define(code)
 

@@ -44,6 +44,7 @@ class _Candidate:
     def __init__(self, nest: Nest) -> None:
         self.nest = nest
         self.nests = products.with_panel(nest)
+        self.has_panel = len(self.nests) > 1
         self.cuts = _cuts(nest)
         self.effort = sum(map(effort, self.nests))
         self.accesses = _Accesses(set(nest.buffers), {x.place.detail for x in nest.stores})
@@ -73,20 +74,19 @@ class Region:
         return False
 
     def _add(self, candidate: _Candidate, cut: Cut) -> bool:
-        nest, is_reduced = candidate.nest, cut.loop in candidate.nest.reduced
-        if nest is not candidate.nests[0] and any(
-            x.strip is not None and other.least != cut.least for x, other in self.members
-        ):
+        """Adds the nest, unless tiles could then no longer run in any order."""
+        nest = candidate.nest
+        if candidate.has_panel and not self._has_strips_of(cut.least):
             return False
-        stores = [] if is_reduced else [store for x in candidate.nests for store in x.stores]
-        writes = {store.place.detail for store in stores}
-        accesses = (
-            _loads(nest.inner) if is_reduced else [y for x in candidate.nests for y in x.accesses]
-        )
-        axes: dict[Buffer, int | None] = {}
-        for access in accesses:
-            buffer, axis = access.detail, self._axis(access, cut.loop)
-            axes[buffer] = axis if axes.get(buffer, self.axes.get(buffer, axis)) == axis else None
+        # What a tile touches. The stores of a nest that is cut along its reduction come afterwards.
+        is_reduced = cut.loop in nest.reduced
+        if is_reduced:
+            accesses = _loads(nest.inner)
+            writes = set()
+        else:
+            accesses = [access for x in candidate.nests for access in x.accesses]
+            writes = {store.place.detail for x in candidate.nests for store in x.stores}
+        axes = self._axes_with(accesses, cut.loop)
         if self.afterwards.conflict(_Accesses(set(axes), writes)):
             return False
         if any(axis is None and (x in writes or x in self.written) for x, axis in axes.items()):
@@ -99,6 +99,20 @@ class Region:
         self.members += [(x, cut) for x in candidate.nests]
         self.effort += candidate.effort
         return True
+
+    def _has_strips_of(self, width: int) -> bool:
+        """Whether all the panels so far want strips of this width."""
+        return all(cut.least == width for nest, cut in self.members if nest.strip is not None)
+
+    def _axes_with(self, accesses: list[Expr], loop: int) -> dict[Buffer, int | None]:
+        """`axes` for the buffers of these accesses, were they added. All must agree on an axis."""
+        axes: dict[Buffer, int | None] = {}
+        for access in accesses:
+            buffer = access.detail
+            axis = self._axis(access, loop)
+            so_far = axes.get(buffer, self.axes.get(buffer, axis))
+            axes[buffer] = axis if axis == so_far else None
+        return axes
 
     def _axis(self, access: Expr, loop: int) -> int | None:
         for axis, (form, size) in enumerate(zip(access.index, access.detail.shape, strict=True)):
@@ -132,8 +146,11 @@ def _region_of(first: _Candidate) -> Region | None:
 
 def _grow(region: Region, first: _Accesses, pending: deque[_Candidate]) -> list[Nest]:
     """Takes members from `pending`. Returns the light nests that can go before the region."""
-    before, later, passed, inside, misses = [], [], _Accesses(), _Accesses(), 0
+    before, later = [], []
+    # The accesses of the members, and those of the nests that must stay behind the region.
+    inside, passed = _Accesses(), _Accesses()
     inside.add(first)
+    misses = 0
     while pending and misses < _MOST_MISSES:
         candidate = pending.popleft()
         accesses = candidate.accesses

@@ -53,17 +53,20 @@ def best_schedule(nest: Nest, machine: Machine) -> Schedule:
 def effort(nest: Nest) -> int:
     """A rough cost before there is a schedule, in multiply-adds."""
 
-    def of(expressions: list[Expr]) -> int:
-        return sum(
-            _ACCESS
-            if x.kind == "load"
-            else 8 * _COSTS_PER_LANE.get(x.kind, 0) or _COSTS.get(x.kind, 1)
-            for x in expressions
-        )
-
     is_product = nest.reduction and nest.reduction.is_product
-    inner = nest.count(nest.reduced) * (1 if is_product else of(nest.inner))
-    return nest.count(nest.parallel) * (inner + of(nest.outer) + _ACCESS * len(nest.stores))
+    inner = nest.count(nest.reduced) * (1 if is_product else sum(map(_effort_of, nest.inner)))
+    outer = sum(map(_effort_of, nest.outer)) + _ACCESS * len(nest.stores)
+    return nest.count(nest.parallel) * (inner + outer)
+
+
+def _effort_of(expr: Expr) -> int:
+    return _ACCESS if expr.kind == "load" else _arithmetic_cost(expr, lanes=8)
+
+
+def _arithmetic_cost(expr: Expr, lanes: int) -> int:
+    if expr.kind in _COSTS_PER_LANE:
+        return _COSTS_PER_LANE[expr.kind] * lanes
+    return _COSTS.get(expr.kind, 1)
 
 
 def transposing_loop(load: Expr, schedule: Schedule) -> int | None:
@@ -156,13 +159,14 @@ class _CostModel:
         """Those of the reduction and of the stores."""
         key = schedule.vector_loop, schedule.turned_loop
         if key not in self._known_weights:
-            self._known_weights[key] = [Counter(), Counter()]
-            for weights, expressions in zip(
-                self._known_weights[key], self._parts_of_body, strict=True
-            ):
-                for expr in expressions:
-                    weights[self._loops[expr]] += self._single(expr, schedule)
+            self._known_weights[key] = [self._weigh(x, schedule) for x in self._parts_of_body]
         return self._known_weights[key]
+
+    def _weigh(self, expressions: list[Expr], schedule: Schedule) -> Weights:
+        weights: Weights = Counter()
+        for expr in expressions:
+            weights[self._loops[expr]] += self._single(expr, schedule)
+        return weights
 
     def _parts(self, loop: int, steps: int, count: int) -> list[tuple[int, int]]:
         """The sizes of tile that cover a loop, each with how often it runs."""
@@ -175,8 +179,7 @@ class _CostModel:
         vector = schedule.vector_loop
         lanes = schedule.lanes if vector in self._loops[expr] else 1
         if expr.kind != "load":
-            per_lane = _COSTS_PER_LANE.get(expr.kind, 0) * lanes
-            return 0 if expr.kind == "total" else per_lane or _COSTS.get(expr.kind, 1)
+            return 0 if expr.kind == "total" else _arithmetic_cost(expr, lanes)
         stride = expr.form.get(vector, 0)
         is_linear = not any(vector in self._loops[x] for x in expr.inputs)
         if lanes == 1 or (is_linear and stride == 1):

@@ -45,7 +45,8 @@ class StepWriter:
 
         `look` writes a call of Python, and gives whether that raised.
         """
-        code, self._look = self._code, look
+        code = self._code
+        self._look = look
         self._last_look.store(code.constant(0, INT32))
         self._report.store(code.constant(None, POINTER))
         self._interrupted.store(code.constant(False, BOOL))
@@ -83,26 +84,24 @@ class StepWriter:
         trips = self._value(2**63 - 1 if loop.trips is None else loop.trips)
         index_buffer, *arguments = body.arguments
         self._pointers[index_buffer] = code.local(INT64)
-        whole = zip(
-            [*body.bound, *arguments[len(step.stacks) :]], step.carried + step.outside, strict=True
-        )
-        self._pointers |= {inner: self._value(outer) for inner, outer in whole}
+        inside = [*body.bound, *arguments[len(step.stacks) :]]
+        for inner, outer in zip(inside, step.carried + step.outside, strict=True):
+            self._pointers[inner] = self._value(outer)
         rows = [
             *zip(arguments, step.stacks, strict=False),
             *zip(body.results, step.emitted, strict=True),
         ]
 
-        def trip(counter: Reg | int, nothing: list[Reg]) -> list[Reg]:
-            index = code.constant(trips - 1 - counter if loop.reverse else counter)
+        def trip(counter: Reg) -> None:
+            index = trips - 1 - counter if loop.reverse else counter
             self._pointers[index_buffer].store(index)
             for row, stack in rows:
                 offset = index * self._value(product(row.shape))
                 self._pointers[row] = self._value(stack).offset(offset, row.dtype)
             self._steps(body)
             self._count(body.work + _WORK_PER_TRIP)
-            return nothing
 
-        code.loop(0, trips, 1, trip, [])
+        code.each(0, trips, trip)
         code.jump(end)
         code.start(end)
 

@@ -20,6 +20,7 @@ _DEEPEST_EXPRESSION = 100
 # A transposed right operand is copied first, if the product has this many rows and columns.
 # One that outgrows the cache is copied strip by strip instead, in `products`.
 _WORTH_PACKING = 8
+_SLOW = ("exp", "expm1", "log", "log1p", "tanh", "sin", "cos", "pow", "rem", "gather", "sqrt")
 
 
 @dataclass(eq=False)
@@ -191,14 +192,10 @@ class Tasks:
         self.row_major.add(value)
 
 
-_SLOW = ("exp", "expm1", "log", "log1p", "tanh", "sin", "cos", "pow", "rem", "gather", "sqrt")
-
-
 def _is_worth_packing(matmul: Instruction) -> bool:
     a, b = matmul.operands
     batch, split = matmul.attrs["batch"], a.rank - matmul.attrs["depth"]
     sizes = product(matmul.shape[batch:split]), product(matmul.shape[split:])
     is_cached = dims.typical(product(b.shape[batch:])) * b.dtype.itemsize <= CACHED_BYTES
-    return (
-        is_cached and b.primitive == "transpose" and min(map(dims.typical, sizes)) >= _WORTH_PACKING
-    )
+    is_wide = min(map(dims.typical, sizes)) >= _WORTH_PACKING
+    return b.primitive == "transpose" and is_cached and is_wide

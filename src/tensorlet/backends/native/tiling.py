@@ -58,14 +58,12 @@ class Tiling:
             self.nests.append(self._on_tile(inside, cut.loop))
 
     def _on_tile(self, nest: Nest, loop: int) -> Nest:
+        def from_start(form: Linear) -> Linear:
+            return linear_sum([form], [1], form.get(loop, 0) * Dim.of(START))
+
         def moved(expr: Expr, copy: Expr) -> Expr:
             local_axis = self.local.get(expr.detail) if expr.kind == "load" else None
-            copy.index = [
-                linear_sum(
-                    [form], [1], 0 if axis == local_axis else form.get(loop, 0) * Dim.of(START)
-                )
-                for axis, form in enumerate(copy.index)
-            ]
+            copy.index = [x if i == local_axis else from_start(x) for i, x in enumerate(copy.index)]
             return copy
 
         tile = nest.rewritten(moved)
@@ -86,14 +84,13 @@ class Tiling:
 
         start = Expr("literal", dtype, detail=reduction_start(combine, dtype))
         self.starts.append(Nest(sizes, [Store(own(), start)]))
-        part, total = max(nest.sizes) + 1, Expr("total", dtype)
-        stores = (
-            Nest(sizes, nest.stores)
-            .rewritten(
-                lambda expr, copy: cast(total, expr.dtype) if expr is reduction.total else copy
-            )
-            .stores
-        )
+        part = max(nest.sizes) + 1
+        total = Expr("total", dtype)
+
+        def with_total(expr: Expr, copy: Expr) -> Expr:
+            return cast(total, expr.dtype) if expr is reduction.total else copy
+
+        stores = Nest(sizes, nest.stores).rewritten(with_total).stores
         combining = Reduction(combine, [part], [load(totals, [{part: 1}, *index])], total)
         self.after.append(Nest(sizes | {part: self.parts}, stores, combining))
         return Nest(nest.sizes, [Store(own(), cast(reduction.total, dtype), combine)], reduction)

@@ -49,7 +49,8 @@ def store(pointer: Reg, value: Reg, lanes: Lanes, stride: Reg | int = 1) -> None
     if pointer.lanes == 1 and isinstance(lanes.active, int) and lanes.active == 1:
         # For AVX-512, LLVM joins a narrowing cast to a masked store. If the mask has one lane, it
         # then forgets the cast, and stores the wide element.
-        value, lanes = value.shuffle([0]) if value.lanes > 1 else value, SCALAR
+        value = value.shuffle([0]) if value.lanes > 1 else value
+        lanes = SCALAR
     value = (value.to(BYTE) if value.dtype == BOOL else value).splat(lanes.width)
     pointer = _lane_pointers(pointer, value.dtype, lanes, stride)
     if pointer.lanes == 1 and lanes.is_full:
