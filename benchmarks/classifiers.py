@@ -59,3 +59,16 @@ CLASSIFIERS = {
         64, (32, 32, 3), (10,), tuple(Convolution(3, channels, 2) for channels in (32, 64, 128))
     ),
 }
+# Only `gpus.py` runs these.
+LARGE = {
+    "mlp_large": Classifier(1024, (2048,), (4096, 4096, 10)),
+    "vgg": Classifier(
+        128,
+        (32, 32, 3),
+        (512, 10),
+        tuple(
+            Convolution(3, n, 1, is_pooled) for n in (64, 128, 256) for is_pooled in (False, True)
+        ),
+    ),
+}
+EVERY_CLASSIFIER = {**CLASSIFIERS, **LARGE}

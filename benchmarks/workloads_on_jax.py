@@ -5,8 +5,11 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 import numpy as np
-from classifiers import CLASSIFIERS, RATE
+from classifiers import EVERY_CLASSIFIER, RATE
 from timing import measure, report
+
+# As in TensorFlow 1.15. By default a GPU would round the operands to ten bits.
+jax.config.update("jax_default_matmul_precision", "highest")
 
 
 def loss_of(model, layers, h, labels):
@@ -23,7 +26,7 @@ def loss_of(model, layers, h, labels):
 
 
 def figures(name):
-    model = CLASSIFIERS[name]
+    model = EVERY_CLASSIFIER[name]
     layers, inputs, labels = model.start()
 
     @partial(jax.jit, donate_argnums=0)

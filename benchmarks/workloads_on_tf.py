@@ -11,7 +11,7 @@ from functools import partial
 
 import classifiers
 import numpy as np
-from classifiers import CLASSIFIERS, one_hot, weights
+from classifiers import EVERY_CLASSIFIER, one_hot, weights
 from runtimes import tensorflow
 from timing import measure, report
 
@@ -54,9 +54,8 @@ def classifier(model):
         if layer.is_pooled:
             h = tf.nn.max_pool(h, [1, 2, 2, 1], [1, 2, 2, 1], "SAME")
     for kernel, bias in layers[len(model.convolutions) :]:
-        logits = tf.matmul(tf.reshape(h, [-1, len(kernel)]), tf.Variable(kernel)) + tf.Variable(
-            bias
-        )
+        rows = tf.reshape(h, [-1, len(kernel)])
+        logits = tf.matmul(rows, tf.Variable(kernel)) + tf.Variable(bias)
         h = tf.nn.relu(logits)
     optimizer = tf.train.AdamOptimizer(classifiers.RATE)
     return trainer(cross_entropy(logits, y), optimizer, {x: inputs, y: labels})
@@ -201,7 +200,7 @@ _NODES_PER_LAYER = 44  # in TensorFlow 1.15
 
 # Each with the number of steps after which the losses must agree: enough to reach native code.
 STEPS = {
-    **{name: (partial(classifier, model), 20) for name, model in CLASSIFIERS.items()},
+    **{name: (partial(classifier, model), 20) for name, model in EVERY_CLASSIFIER.items()},
     "pinn": (partial(pinn, 4096, [20] * 6), 30),
     "pinn_wide": (partial(pinn, 10_000, [50] * 4), 10),
     "lstm": (partial(sequence_classifier, scanned_lstm, (32, 28, 28), 64), 50),
