@@ -33,7 +33,8 @@ def graph_def(graph: Graph, add_shapes: bool = False) -> messages.Message:
     for op in ops:
         if frames.write(op):
             continue
-        inputs, node = frames.inputs(op), result.node.add()
+        inputs = frames.inputs(op)  # this may add nodes
+        node = result.node.add()
         _describe(op, inputs, node)
         if add_shapes and op.outputs and not isinstance(op, MissingOp):
             _store([x.static_shape for x in op.outputs], node.attr["_output_shapes"])

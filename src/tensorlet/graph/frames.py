@@ -25,9 +25,9 @@ AddNode = Callable[[str, str, Sequence[str], dict[str, Any]], None]
 def reference(tensor: Tensor) -> str:
     if tensor.value_index == 0:
         return tensor.op.name
-    return (
-        f"{tensor.op.name}/{tensor.value_index}" if isinstance(tensor.op, LoopOp) else tensor.name
-    )
+    if isinstance(tensor.op, LoopOp):
+        return f"{tensor.op.name}/{tensor.value_index}"
+    return tensor.name
 
 
 class Frames:
@@ -138,7 +138,9 @@ class Frames:
         return self._node(frame, "Exit", switch, T=dtype)
 
     def _write_loop(self, frame: LoopOp) -> None:
-        loop, counter, integer = frame.body, f"{frame.name}/counter", dtypes.int32
+        loop = frame.body
+        counter = f"{frame.name}/counter"
+        integer = dtypes.int32
         one = self._constant(frame, 1, _pivot(frame, False))
         following = self._node(frame, "Add", counter, one, T=integer)
         trips = self._carry(
@@ -189,11 +191,8 @@ class Frames:
 
     def _collect(self, frame: LoopOp, name: str, result: Output) -> None:
         tensor, form = result
-        value, dtype, shape = (
-            self._seen_from(frame, False, tensor),
-            tensor.dtype.base_dtype,
-            tensor.static_shape,
-        )
+        value = self._seen_from(frame, False, tensor)
+        dtype, shape = tensor.dtype.base_dtype, tensor.static_shape
         if form == "history":
             value, dtype, shape = self._serialized(frame, value, tensor), dtypes.string, ()
         zero = self._constant(frame, 0, *self._gate(frame))
@@ -224,15 +223,14 @@ class Frames:
                 self._seen_from(frame, False, predicate),
             )
             options.append(f"{self._node(frame, 'Switch', *inputs, T=dtypes.string)}:{not side:d}")
-        return (
-            self._node(frame, "Merge", *options, T=dtypes.string, N=len(options))
-            if own
-            else options[0]
-        )
+        if not own:
+            return options[0]
+        return self._node(frame, "Merge", *options, T=dtypes.string, N=len(options))
 
 
 def _pivot(frame: LoopOp, is_test: bool) -> str:
-    return f"^{frame.name}/counter" + "/Merge" * is_test
+    """A control input that makes a node run once in each trip, or in each test."""
+    return f"^{frame.name}/counter/Merge" if is_test else f"^{frame.name}/counter"
 
 
 def _history_in(tensor: Tensor) -> History | None:

@@ -26,7 +26,7 @@ class Output(NamedTuple):
     """How the values of `tensor` leave a loop.
 
     "last" is a carried value after all trips. "stacked" has a row for each trip, and "joined" has
-    each trip's rows end to end.
+    each trip's rows end to end. "history" is as "stacked", but its rows may differ in shape.
     """
 
     tensor: Tensor
@@ -131,4 +131,5 @@ def output_shape(output: Output) -> StaticShape:
     shape = output.tensor.static_shape
     if shape is None or output.form == "last":
         return shape
-    return (None, *shape[output.form == "joined" :])
+    row = shape[1:] if output.form == "joined" else shape
+    return (None, *row)

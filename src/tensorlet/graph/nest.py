@@ -28,7 +28,9 @@ def like(structure: Any, items: list[Any]) -> Any:
         return kind(*items) if hasattr(structure, "_fields") else kind(items)
     by_key = dict(zip(sorted(structure), items, strict=True))
     pairs = [(key, by_key[key]) for key in structure]
-    return kind(structure.default_factory, pairs) if kind is defaultdict else kind(pairs)  # type: ignore[attr-defined]
+    if type(structure) is defaultdict:
+        return defaultdict(structure.default_factory, pairs)
+    return kind(pairs)
 
 
 def flatten(structure: Any) -> list[Any]:
@@ -43,7 +45,8 @@ def pack_sequence_as(structure: Any, flat_sequence: Any) -> Any:
             return next(leaves)
         return like(part, [fill(child, leaves) for child in children(part)])
 
-    flat, count = list(flat_sequence), len(flatten(structure))
+    flat = list(flat_sequence)
+    count = len(flatten(structure))
     if len(flat) != count:
         raise ValueError(f"Cannot pack {len(flat)} values into a structure of {count}: {structure}")
     return fill(structure, iter(flat))

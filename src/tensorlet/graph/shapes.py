@@ -44,8 +44,10 @@ def merge(*shapes: StaticShape) -> StaticShape:
     """All that is known of one shape from several descriptions."""
     merged = None
     for shape in shapes:
-        if merged is None or shape is None:
-            merged = shape if merged is None else merged
+        if shape is None:
+            continue
+        if merged is None:
+            merged = shape
         elif len(merged) != len(shape):
             raise ValueError(f"Shapes must be equal rank, but are {len(merged)} and {len(shape)}")
         else:
@@ -78,7 +80,13 @@ def broadcast(a: StaticShape, b: StaticShape) -> StaticShape:
     if a is None or b is None:
         return None
     pairs = zip_longest(reversed(a), reversed(b), fillvalue=1)
-    return tuple(y if x == 1 else x if y == 1 else merge_sizes(x, y) for x, y in pairs)[::-1]
+    return tuple(_broadcast_sizes(x, y) for x, y in pairs)[::-1]
+
+
+def _broadcast_sizes(a: int | None, b: int | None) -> int | None:
+    if a == 1:
+        return b
+    return a if b == 1 else merge_sizes(a, b)
 
 
 def positive_axis(axis: int, rank: int) -> int:
