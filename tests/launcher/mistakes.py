@@ -30,6 +30,32 @@ ERRORS = {
         "InvalidArgumentError",
         ["You must feed a value", "{y}", "needed by the fetch 'Sum' (Sum), made at {loss}"],
     ),
+    "not_fed_after_building_twice": Mistake(
+        "for _ in range(2):\n"
+        "    z = tf.placeholder(tf.float32, [], 'z')\n"
+        "    tf.summary.scalar('z', z)\n"
+        "sess.run(tf.summary.merge_all(), {z: 1})",
+        "InvalidArgumentError",
+        ["placeholder tensor 'z'", "later made 'z_2', which is fed", "reset_default_graph()"],
+    ),
+    "ragged_feed": Mistake(
+        "sess.run(logits, {x: [[1, 2, 3], [4]]})", "ValueError", ["from 1 to 3", "{x}", "Pad"]
+    ),
+    "closed_session": Mistake("sess.close()\nsess.run(w)", "RuntimeError", ["closed Session"]),
+    "reset_inside_a_session": Mistake(
+        "with sess:\n    tf.reset_default_graph()", "AssertionError", ["Leave the block first"]
+    ),
+    "two_graphs": Mistake(
+        "tf.reset_default_graph()\nb = tf.zeros([2])  # b\nlogits + b",
+        "ValueError",
+        ["same graph", "{logits}", "{b}", "make them both again"],
+    ),
+    "array_of_another_dtype": Mistake(
+        "tf.add(X, x)  # here",
+        "TypeError",
+        ["operand 1 is float64 [4,3], from 'Add/x' (Const), made at {here}", "2 is float32", "{x}"],
+    ),
+    "shapes_in_a_list": Mistake("tf.reduce_sum([x, y])", "ValueError", ["{x}", "{y}"]),
     "class_numbers_fed": Mistake(
         "sess.run(y, {y: [0, 1, 1, 0]})", "ValueError", ["(4,)", "(?, 2)", "{y}", "np.eye(2)"]
     ),
@@ -155,6 +181,61 @@ ERRORS = {
     ),
 }
 
+# These are raised in the tests' own process, since their tracebacks hold nothing new.
+MESSAGES = {
+    "transposed_feed": Mistake("sess.run(x, {x: X.T})", "ValueError", ["np.transpose(value)"]),
+    "ragged_column": Mistake(
+        "import pandas\nsess.run(x, {x: pandas.Series([[1, 2, 3], [4, 5]])})",
+        "ValueError",
+        ["from 2 to 3"],
+    ),
+    "words_fed": Mistake("sess.run(y, {y: [[1, 'setosa']]})", "ValueError", ["'setosa'", "{y}"]),
+    "iterator_fed": Mistake("sess.run(x, {x: map(abs, X)})", "TypeError", ["list(value)", "{x}"]),
+    "tensor_fed": Mistake("sess.run(y, {y: logits})", "TypeError", ["tf.Tensor object", "{y}"]),
+    "variable_fed": Mistake("sess.run(y, {y: w})", "ValueError", ["tf.Tensor object", "{y}"]),
+    "dense_fed_for_sparse": Mistake(
+        "s = tf.sparse_placeholder(tf.float32)  # s\nsess.run(s, {s: Y})",
+        "ValueError",
+        ["{s}", "tf.SparseTensorValue"],
+    ),
+    "key_overwritten": Mistake(
+        "for x in X[0]: sess.run(logits, {x: x})", "TypeError", ["name overwritten"]
+    ),
+    "summary_overwritten": Mistake(
+        "summary = tf.summary.scalar('a', 1.0)\nfor _ in range(2): summary = sess.run(summary)",
+        "ValueError",
+        ["overwrites the name with its own result"],
+    ),
+    "function_fetched": Mistake(
+        "sess.run(tf.global_variables_initializer)", "TypeError", ["global_variables_initializer("]
+    ),
+    "fetch_of_another_graph": Mistake(
+        "tf.Session(graph=tf.Graph()).run(logits)", "ValueError", ["{logits}", "under one graph"]
+    ),
+    "finalized": Mistake("x.graph.finalize()\nx + 1", "RuntimeError", ["Build every op before"]),
+    "tensor_as_condition": Mistake("if x > 0: pass", "TypeError", ["tf.cond"]),
+    "tensor_in_numpy": Mistake("np.mean(x)", "NotImplementedError", ["in place of NumPy's"]),
+    "unknown_size": Mistake("tf.reshape(x, [x.shape[0], 3])", "TypeError", ["tf.shape(x)[i]"]),
+    "none_as_size": Mistake("tf.reshape(x, [None, 3])", "TypeError", ["-1 in tf.reshape"]),
+    "divided_size": Mistake(
+        "tf.reshape(w, [6 / 2, 2])  # here", "TypeError", ["2 is float32 [2]", "{here}", "with //"]
+    ),
+    "tensor_in_a_static_shape": Mistake(
+        "tf.get_variable('v', [tf.shape(x)[0]])", "TypeError", ["must be an integer or None"]
+    ),
+    "set_shape": Mistake(
+        "logits.set_shape([4, 3])", "ValueError", ["(?, 2) and (4, 3)", "{logits}", "tf.reshape"]
+    ),
+    "number_as_name": Mistake("tf.placeholder(tf.float32, None, 3)", "TypeError", ["a string"]),
+    "one_dependency": Mistake("tf.control_dependencies(init)", "TypeError", ["takes a list"]),
+    "too_few_gradients": Mistake(
+        "times = tf.custom_gradient(lambda a, b: (a * b, lambda grad: grad))\n"
+        "tf.gradients(times(y, logits), w)  # here",
+        "ValueError",
+        ["for each input", "{here}"],
+    ),
+}
+
 NANS = {
     "log_of_zero": Mistake(
         "logs = tf.log(y)  # log\nterms = y * logs  # product\n"
@@ -201,6 +282,13 @@ WARNINGS = {
         "MistakeWarning",
         ["{here}", "[4] and [4, 1] to [4, 4]"],
     ),
+    "broadcast_on_one_line": Mistake(
+        "loss = tf.square(tf.layers.dense(X, 1) - Y[:, 0])  # here\n"
+        "sess.run(tf.global_variables_initializer())\n"
+        "sess.run(tf.train.GradientDescentOptimizer(0.1).minimize(loss))",
+        "MistakeWarning",
+        ["{here}", "[4] and [4, 1] to [4, 4]"],
+    ),
     "softmax_twice": Mistake(
         "p = tf.nn.softmax(logits)  # first\n"
         "loss = tf.losses.softmax_cross_entropy(y, p)  # second\n"
@@ -225,6 +313,12 @@ WARNINGS = {
         "MistakeWarning",
         ["{norm}", "UPDATE_OPS"],
     ),
+    "batch_norm_of_keras": Mistake(
+        NORMALIZED.replace("layers.batch_normalization", "keras.layers.BatchNormalization()")
+        + "sess.run(train, {x: X, training: True})\nsess.run(h, {x: X, training: False})",
+        "MistakeWarning",
+        ["{norm}", "layer.updates"],
+    ),
     "batch_norm_evaluated_first": Mistake(
         NORMALIZED
         + "sess.run(h, {x: X, training: False})\nsess.run(train, {x: X, training: True})",
@@ -244,6 +338,12 @@ sess.run(h + 1, {x: X, training: False})
 scores = logits[:, 0]
 sess.run(tf.gradients(tf.abs(scores[:, None] - scores), w), {x: X})
 sess.run(tf.gradients(tf.matmul(x, tf.ones([3, 1])) * tf.ones([4]), x), {x: X})
+lengths = tf.reduce_sum(logits, 1)
+pairs = tf.reduce_sum(logits, 1, keepdims=True) + lengths
+pairs *= tf.square(tf.reshape(scores, [-1, 1])) - scores
+sess.run([pairs, tf.gradients(pairs, w)], {x: X})
+for built_before in [w * i for i in range(60)]:
+    sess.run(built_before)
 n = tf.placeholder(tf.int32)
 sess.run(n, {n: Y})
 for variable in [tf.Variable(0.0) for _ in range(120)]:

@@ -51,7 +51,8 @@ def between(
     xs: Sequence[Tensor], ys: Sequence[Tensor], stops: Collection[Operation]
 ) -> tuple[list[Operation], set[Tensor]]:
     """The ops on paths of floats from `xs` to `ys` in creation order, and the tensors on those."""
-    ops, active = [], {x for x in xs if _takes_gradient(x)}
+    ops = []
+    active = {x for x in xs if _takes_gradient(x)}
     for op in upstream(xs, ys, stops):
         if not active.isdisjoint(op.inputs):
             ops.append(op)
@@ -102,14 +103,21 @@ def _differentiate(op: Operation, grads: list[Any]) -> Sequence[Gradient | None]
         grads = [None if grad is None else convert_to_tensor(grad) for grad in grads]
     if own:
         pairs = zip(op.outputs, grads, strict=True)
-        result = own(
-            op, *(_zeros_like(x) if g is None and x.dtype.is_floating else g for x, g in pairs)
-        )
+        # A program's own function gets zeros for an output that is not used.
+        grads = [_zeros_like(x) if g is None and x.dtype.is_floating else g for x, g in pairs]
+        result = own(op, *grads)
     else:
         result = op.gradient(*grads)
     if result is None:
         return [None] * len(op.inputs)
-    return result if isinstance(result, list | tuple) else [result]
+    results = result if isinstance(result, list | tuple) else [result]
+    if len(results) != len(op.inputs):
+        raise ValueError(
+            f"A gradient function must return one gradient, or None, for each input: "
+            f"{len(results)} came back for {len(op.inputs)} inputs.\n"
+            f"  It is the gradient of {places.described(op)}"
+        )
+    return results
 
 
 def _checked(op: Operation, tensor: Tensor, grad: Gradient) -> Gradient:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import singledispatch
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from . import dtypes, places
 from .dtypes import DType, as_dtype
 from .tensor import Operand, Tensor
 from .tensor_shape import Dimension, TensorShape
+
+# The kinds of Python value that may become each kind of tensor.
+_KINDS = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "O": ""}
 
 
 @singledispatch
@@ -76,7 +80,7 @@ def make_array(value: Any, dtype: DType | None = None) -> np.ndarray:
     NumPy's arrays keep their dtype or are cast. Python's numbers become 32-bit, and only widen.
     """
     from_numpy = isinstance(value, np.ndarray | np.generic) or hasattr(value, "__array__")
-    array = np.asarray(value) if from_numpy else _from_python(value)
+    array = np.asarray(value) if from_numpy else _from_python(value, dtype)
     if dtype is dtypes.string or (dtype is None and array.dtype.kind in "OSU"):
         return string_array(value)
     if dtype is None:
@@ -87,35 +91,45 @@ def make_array(value: Any, dtype: DType | None = None) -> np.ndarray:
         return np.array(array, dtype.numpy, order="C")
 
 
-# The kinds of Python value that may become each kind of tensor.
-_KINDS = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "O": ""}
-
-
 def _brief(value: Any) -> str:
     return f"{value!r:.80} of type '{type(value).__name__}'"
 
 
-def _from_python(value: Any) -> np.ndarray:
+def _from_python(value: Any, dtype: DType | None) -> np.ndarray:
     if value is None:
-        raise ValueError("None values not supported.")
+        raise ValueError("None values not supported. Does a function lack its `return`?")
     try:
-        array = np.array(_plain_sizes(value) if isinstance(value, TensorShape) else value)
+        array = np.array(
+            _known_sizes(value) if isinstance(value, TensorShape | Dimension) else value
+        )
     except NotImplementedError:
         raise TypeError("List of Tensors when single Tensor expected") from None
     except ValueError:
         raise ValueError(f"Argument must be a dense tensor, but {_brief(value)} is not.") from None
     if array.dtype.kind != "O":
         return array
-    if all(isinstance(x, Dimension | int | np.integer) for x in array.flat):
-        return np.array(_plain_sizes(array.flat)).reshape(array.shape)
-    raise TypeError(f"Failed to convert {_brief(value)} to a tensor.")
+    if dtype is not None and dtype.is_floating and all(isinstance(x, Real) for x in array.flat):
+        return array.astype(np.float64)  # such as 10**20, which fits none of NumPy's integers
+    return _from_sizes(value, array)
 
 
-def _plain_sizes(sizes: Any) -> list[int]:
-    sizes = list(sizes)
-    if any(isinstance(size, Dimension) and size.value is None for size in sizes):
+def _known_sizes(sizes: TensorShape | Dimension) -> Any:
+    if not TensorShape(sizes).is_fully_defined():
         raise ValueError(f"Cannot convert a partially known shape to a Tensor: {sizes}")
-    return [int(size) for size in sizes]
+    return sizes.value if isinstance(sizes, Dimension) else sizes.as_list()
+
+
+def _from_sizes(value: Any, objects: np.ndarray) -> np.ndarray:
+    """NumPy takes a list with a Dimension in it for one of objects."""
+    items = [x.value if isinstance(x, Dimension) else x for x in objects.flat]
+    if all(isinstance(x, int | np.integer) for x in items):
+        array = np.array(items)
+        if array.dtype.kind != "O":
+            return array.reshape(objects.shape)
+    message = f"Failed to convert {_brief(value)} to a tensor."
+    if any(x is None for x in items):
+        message += "\n  For a size that is not known yet, use tf.shape(x)[i], or -1 in tf.reshape."
+    raise TypeError(message)
 
 
 def _python_dtype(array: np.ndarray) -> DType:

@@ -12,12 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 from tensorlet.backends import locks
 
+from . import places
+
 if TYPE_CHECKING:
     from .operation import Operation
     from .tensor import Tensor
 
 VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
 _VALID_INNER_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
+OTHER_GRAPH_ADVICE = (
+    "Build the model and its session under one graph. After tf.reset_default_graph(), "
+    "make them both again."
+)
 
 
 class GraphKeys:
@@ -126,7 +132,10 @@ class Graph:
 
     def _check_not_finalized(self) -> None:
         if self.finalized:
-            raise RuntimeError("Graph is finalized and cannot be modified.")
+            raise RuntimeError(
+                "Graph is finalized and cannot be modified.\n"
+                "  Build every op before finalize(), a MonitoredSession or a Supervisor."
+            )
 
     def get_operations(self) -> list[Operation]:
         return list(self._operations.values())
@@ -159,7 +168,11 @@ class Graph:
         if element is None or not (allow_tensor if is_tensor else allow_operation):
             raise TypeError(f"Can not convert a {type(obj).__name__} into a {wanted}.")
         if element.graph is not self:
-            raise ValueError(f"{element!r} is not an element of this graph.")
+            raise ValueError(
+                f"{element!r} is not an element of this graph.\n"
+                f"  It is {places.described(element.op if is_tensor else element)}\n"
+                f"  {OTHER_GRAPH_ADVICE}"
+            )
         return element
 
     def _find(self, name: str) -> Any:
@@ -194,6 +207,8 @@ class Graph:
     def name_scope(self, name: str | None) -> Iterator[str]:
         """A name that ends in a slash is taken as it is, and no name means the top level."""
         outer = self.scopes.prefix
+        if name and not isinstance(name, str):
+            raise TypeError(f"A name must be a string, not {name!r}. Check the order of arguments.")
         if name and not (_VALID_INNER_NAME if outer else VALID_NAME).fullmatch(name):
             raise ValueError(f"'{name}' is not a valid scope name")
         if name and not name.endswith("/"):
@@ -208,6 +223,8 @@ class Graph:
         """None clears the enclosing dependencies, and leaves any branch or loop."""
         if control_inputs is None:
             return self._at_top_level()
+        if hasattr(control_inputs, "as_graph_element"):
+            raise TypeError(f"control_dependencies takes a list: write [{control_inputs!r}].")
         elements = [self.as_graph_element(getattr(x, "op", x)) for x in control_inputs]
         ops = [getattr(element, "op", element) for element in elements]
         return self.scope("control_inputs", (*self.scopes.control_inputs, *ops))

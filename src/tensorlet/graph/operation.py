@@ -26,7 +26,7 @@ from .dtypes import DType
 from .graph import Graph, exporting, session_for
 from .scopes import graph_of
 from .shapes import StaticShape
-from .tensor import Operand, Tensor
+from .tensor import Tensor
 
 Resource = TypeVar("Resource")
 
@@ -90,14 +90,11 @@ class Operation:
         flat = [x for arg in arguments for x in (arg if isinstance(arg, list | tuple) else [arg])]
         graph = graph_of(flat)
         with graph.as_default(), graph.name_scope(name or cls.__name__) as scope:
+            inputs: list[Tensor] = []
             try:
-                inputs = signature.convert_inputs(
-                    cls.__name__, slots, cls.allowed, arguments, attrs
-                )
+                signature.convert_inputs(cls.__name__, slots, cls.allowed, arguments, attrs, inputs)
             except signature.WrongType as error:
-                tensors = [x.as_graph_element() for x in flat if isinstance(x, Operand)]
-                advice = "Convert an operand with tf.cast. NumPy's floats are float64 by default."
-                raise TypeError(_explained(graph, str(error), tensors, advice)) from None
+                raise TypeError(_explained(graph, str(error), inputs, error.advice)) from None
             return cls(graph, scope[:-1], inputs, attrs)
 
     @classmethod
@@ -185,11 +182,12 @@ class Operation:
 
 def _explained(graph: Graph, problem: str, operands: Sequence[Tensor], advice: str) -> str:
     """The error for an op that cannot be built."""
-    forward = graph.scopes.gradient_of
-    where = [f"  in the gradient of {places.described(forward)}"] if forward else []
-    return "\n".join(
-        [problem, *where, *places.operand_lines(operands), *[f"  {advice}"] * bool(operands)]
-    )
+    lines = [problem]
+    if forward := graph.scopes.gradient_of:
+        lines.append(f"  in the gradient of {places.described(forward)}")
+    if operands:
+        lines += [*places.operand_lines(operands), f"  {advice}"]
+    return "\n".join(lines)
 
 
 class Ref(Protocol):

@@ -1,6 +1,7 @@
 """Says where in the user's program an op comes from, for errors and warnings."""
 
 import contextlib
+import functools
 import linecache
 import os
 import sys
@@ -10,8 +11,10 @@ from typing import Any, NamedTuple
 
 from . import shapes
 
-_NOT_USERS = (os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__)
-_PASSING = ("Identity", "ReadVariableOp", "Switch", "Reshape", "Cast")
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+# Our functions also call each other through these modules' decorators.
+_NOT_USERS = (_PACKAGE, contextlib.__file__, functools.__file__)
+_PASSING = ("Identity", "ReadVariableOp", "Switch", "Reshape", "Cast", "StopGradient")
 _LONGEST_TEXT = 80
 _MOST_OPERANDS = 3
 
@@ -19,13 +22,14 @@ _MOST_OPERANDS = 3
 class Place(NamedTuple):
     file: str
     line: int
+    instruction: int  # tells the calls on one line apart
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 
     def quoted(self) -> str:
         """With the line's text, if that can be found."""
-        text = linecache.getline(*self).strip()
+        text = linecache.getline(self.file, self.line).strip()
         text = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
         return f"{self}: {text}" if text else str(self)
 
@@ -34,7 +38,7 @@ def user_line() -> Place:
     frame = sys._getframe()
     while frame.f_back and frame.f_code.co_filename.startswith(_NOT_USERS):
         frame = frame.f_back
-    return Place(frame.f_code.co_filename, frame.f_lineno)
+    return Place(frame.f_code.co_filename, frame.f_lineno, frame.f_lasti)
 
 
 def described(op: Any) -> str:
@@ -61,9 +65,9 @@ def operand_lines(tensors: Sequence[Any], sizes: Sequence[Any] = ()) -> list[str
 
 
 def source(op: Any) -> Any:
-    """Looks past the ops that a builder adds, on the same line, to pass a value on."""
-    line = op.defined_at
-    while op.defined_at == line and op.type in _PASSING and "/" in op.name:
+    """Looks past the ops that a builder adds to pass a value on."""
+    call = op.defined_at
+    while op.defined_at == call and op.type in _PASSING and "/" in op.name:
         op = op.inputs[0].op
     return op
 
@@ -72,14 +76,15 @@ class MistakeWarning(UserWarning):
     """The program does what TensorFlow would, but probably not what its author meant."""
 
 
-_warned: set[tuple[str, Place]] = set()
+_warned: set[tuple[str, str, int]] = set()
 
 
 def warn(kind: str, place: Place, message: str) -> None:
     """Once for each kind of mistake and line."""
-    if (kind, place) not in _warned:
-        _warned.add((kind, place))
-        warnings.warn_explicit(message, MistakeWarning, *place)
+    key = (kind, place.file, place.line)
+    if key not in _warned:
+        _warned.add(key)
+        warnings.warn_explicit(message, MistakeWarning, place.file, place.line)
 
 
 def check_same_shape(predictions: Any, labels: Any) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from .graph import Graph, get_default_graph
+from . import places
+from .graph import OTHER_GRAPH_ADVICE, Graph, get_default_graph
 from .tensor import IndexedSlices, Operand
 
 
@@ -16,8 +17,17 @@ def graph_of(values: Iterable[Any]) -> Graph:
             if first is None:
                 first = value
             elif value.graph is not first.graph:
-                raise ValueError(f"{value} must be from the same graph as {first}.")
+                raise ValueError(
+                    f"{value} must be from the same graph as {first}.\n"
+                    f"  One is {places.described(_op_of(value))}\n"
+                    f"  The other is {places.described(_op_of(first))}\n"
+                    f"  {OTHER_GRAPH_ADVICE}"
+                )
     return get_default_graph() if first is None else first.graph
+
+
+def _op_of(value: Operand | IndexedSlices) -> Any:
+    return value.as_graph_element().op if isinstance(value, Operand) else value.op
 
 
 @contextmanager

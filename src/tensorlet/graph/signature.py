@@ -22,6 +22,10 @@ from .tensor import Operand, Tensor
 class WrongType(TypeError):
     """An input has a dtype that its op does not take."""
 
+    def __init__(self, problem: str, advice: str) -> None:
+        super().__init__(problem)
+        self.advice = advice
+
 
 class Slot(NamedTuple):
     name: str
@@ -57,34 +61,39 @@ def convert_inputs(
     allowed: Mapping[str, Sequence[DType]],
     arguments: Sequence[Any],
     attrs: dict[str, Any],
-) -> list[Tensor]:
-    """The op's inputs as a flat list. Adds the type attributes that they imply to `attrs`."""
-    inputs: list[Tensor] = []
+    inputs: list[Tensor],
+) -> None:
+    """Adds the op's inputs to `inputs`, and the type attributes that they imply to `attrs`.
+
+    After a `WrongType`, the input at fault is the last one there.
+    """
     for slot, argument in zip(slots, arguments, strict=True):
         if slot.is_list and not isinstance(argument, list | tuple):
             raise TypeError(f"Expected list for '{slot.name}' argument to '{op_type}' Op.")
+        first = len(inputs)
         if slot.is_mixed:
             wanted = attrs.get(slot.type) or [None] * len(argument)
-            tensors = [
-                _convert(op_type, f"{slot.name}_{i}", *pair)
-                for i, pair in enumerate(zip(argument, wanted, strict=True))
-            ]
-            attrs[slot.type] = [tensor.dtype.base_dtype for tensor in tensors]
+            for i, (value, dtype) in enumerate(zip(argument, wanted, strict=True)):
+                _convert(op_type, f"{slot.name}_{i}", value, dtype, inputs)
+            attrs[slot.type] = [tensor.dtype.base_dtype for tensor in inputs[first:]]
         else:
-            tensors = _convert_alike(op_type, slot, allowed.get(slot.type), argument, attrs)
+            _convert_alike(op_type, slot, allowed.get(slot.type), argument, attrs, inputs)
             if slot.is_list:
-                attrs[slot.count_attr] = len(tensors)
-        inputs += tensors
+                attrs[slot.count_attr] = len(inputs) - first
     # The types of outputs are given as attributes.
     for name in allowed.keys() & attrs.keys():
         if isinstance(attrs[name], DType):
             _check_allowed(op_type, name, attrs[name].base_dtype, allowed[name])
-    return inputs
 
 
 def _convert_alike(
-    op_type: str, slot: Slot, allowed: Sequence[DType] | None, argument: Any, attrs: dict[str, Any]
-) -> list[Tensor]:
+    op_type: str,
+    slot: Slot,
+    allowed: Sequence[DType] | None,
+    argument: Any,
+    attrs: dict[str, Any],
+    inputs: list[Tensor],
+) -> None:
     dtype = known = slot.dtype(attrs)
     values = argument if slot.is_list else [argument]
     if dtype is None and slot.is_list:
@@ -92,41 +101,51 @@ def _convert_alike(
         dtype = next(given, None)
     if dtype is None and allowed == dtypes.INDICES and isinstance(argument, list | tuple):
         dtype = None if argument else dtypes.int32
-    tensors = []
     for i, value in enumerate(values):
         if slot.is_ref and dtype is not dtypes.resource:
             value = value.as_graph_element() if isinstance(value, Operand) else None
             if value is None or not value.dtype.is_ref:
                 raise TypeError(f"'{op_type}' Op requires that input '{slot.name}' be a variable")
         name = f"{slot.name}_{i}" if slot.is_list else slot.name
-        tensors.append(_convert(op_type, name, value, dtype))
-        dtype = tensors[-1].dtype.base_dtype
+        _convert(op_type, name, value, dtype, inputs)
+        dtype = inputs[-1].dtype.base_dtype
     if allowed is not None and dtype is not None:
         _check_allowed(op_type, slot.name, dtype, allowed)
     if known is None:
         attrs[slot.type] = dtype
-    return tensors
 
 
 def _check_allowed(op_type: str, name: str, dtype: DType, allowed: Sequence[DType]) -> None:
     if dtype not in allowed:
         raise WrongType(
             f"Value passed to parameter '{name}' of '{op_type}' Op has DataType {dtype.name} "
-            f"not in list of allowed values: {', '.join(choice.name for choice in allowed)}"
+            f"not in list of allowed values: {', '.join(choice.name for choice in allowed)}",
+            _advice(dtype, allowed),
         )
 
 
-def _convert(op_type: str, name: str, value: Any, dtype: DType | None) -> Tensor:
+def _advice(given: DType, wanted: Sequence[DType]) -> str:
+    if given.is_floating and wanted == dtypes.INDICES:
+        return "Sizes and indices are integers. Divide them with //, or convert with tf.cast."
+    if given.is_floating and all(x.is_floating for x in wanted):
+        return "Convert an operand with tf.cast. NumPy's floats are float64 by default."
+    return "Convert an operand with tf.cast."
+
+
+def _convert(
+    op_type: str, name: str, value: Any, dtype: DType | None, inputs: list[Tensor]
+) -> None:
     try:
         tensor = convert_to_tensor(value, name=name, preferred_dtype=dtype)
     except (TypeError, ValueError) as error:
         raise type(error)(f"Cannot convert input '{name}' of '{op_type}' Op: {error}") from None
+    inputs.append(tensor)
     if dtype is not None and tensor.dtype.base_dtype is not dtype:
         raise WrongType(
             f"Input '{name}' of '{op_type}' Op has type {tensor.dtype.base_dtype.name} "
-            f"that does not match type {dtype.name}."
+            f"that does not match type {dtype.name}.",
+            _advice(tensor.dtype, [dtype]),
         )
-    return tensor
 
 
 def output_dtypes(slots: Sequence[Slot], attrs: Mapping[str, Any], count: int) -> list[DType]:

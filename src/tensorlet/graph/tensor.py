@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
-from . import shapes
+from . import places, shapes
 from .dtypes import DType
 from .graph import Graph, session_for
 from .shapes import StaticShape
@@ -80,7 +80,8 @@ class Operand:
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError(
-            f"Cannot convert a symbolic Tensor ({self.name}) to a numpy array."
+            f"Cannot convert a symbolic Tensor ({self.name}) to a numpy array: it has no value "
+            "until a session runs it. Use TensorFlow's function in place of NumPy's, or run it."
         )
 
 
@@ -105,7 +106,15 @@ class Tensor(Operand):
         return self.op.output_conditions(self.value_index)
 
     def set_shape(self, shape: Any) -> None:
-        self.static_shape = shapes.merge(self.static_shape, as_static_shape(shape))
+        sizes = as_static_shape(shape)
+        try:
+            self.static_shape = shapes.merge(self.static_shape, sizes)
+        except ValueError:
+            raise ValueError(
+                f"Shapes {self.shape} and {TensorShape(sizes)} are not compatible\n"
+                f"  The first is that of {places.described(self.op)}\n"
+                "  set_shape only fills in unknown sizes. To change a shape, use tf.reshape."
+            ) from None
 
     def consumers(self) -> list[Operation]:
         return list(self._consumers)
@@ -116,7 +125,8 @@ class Tensor(Operand):
     def __bool__(self) -> NoReturn:
         raise TypeError(
             f"Using a `tf.Tensor` ({self.name}) as a Python `bool` is not allowed: it has no value "
-            "until a session runs it. To test whether it is defined, write `is not None`."
+            "until a session runs it.\n  To choose by its value, use tf.cond or tf.where. "
+            "To test whether it is defined, write `is not None`."
         )
 
     def __copy__(self) -> Tensor:

@@ -40,11 +40,19 @@ class Dimension:
     def __init__(self, value: Any) -> None:
         if isinstance(value, Dimension):
             value = value.value
-        self.value: int | None = None if value is None else int(value)
-        if self.value is not None and self.value != value and not isinstance(value, str | bytes):
-            raise ValueError(f"Ambiguous dimension: {value}")
-        if self.value is not None and self.value < 0:
-            raise ValueError(f"Dimension {self.value} must be >= 0")
+        try:
+            self.value: int | None = None if value is None else int(value)
+        except TypeError:
+            raise TypeError(
+                f"A size in a static shape must be an integer or None, not {value!r}. "
+                "A tensor's own static sizes are in its `shape`."
+            ) from None
+        if self.value is None:
+            return
+        if self.value != value and not isinstance(value, str | bytes):
+            raise ValueError(f"Ambiguous dimension: {value}. To divide sizes, use //.")
+        if self.value < 0:
+            raise ValueError(f"Dimension {self.value} must be >= 0. An unknown one is None.")
 
     __add__ = __radd__ = _arithmetic(operator.add)
     __mul__ = __rmul__ = _arithmetic(operator.mul)

@@ -41,6 +41,7 @@ def load(shell: Any) -> None:
     vars(edit)["has_side_effects"] = True
     finder.install()
     workers.cover(finder)
+    tracebacks.cover_threads()
     shell.input_transformers_post.append(edit)
     shell.ast_transformers.append(cells)
     shell.register_magic_function(tensorlet)

@@ -1,6 +1,6 @@
 """Keeps our frames out of the traceback that a user sees, and our errors' tracebacks short."""
 
-import dis
+import linecache
 import os
 import sys
 import threading
@@ -12,8 +12,9 @@ _LAUNCHER = (os.path.dirname(__file__) + os.sep, "<frozen importlib.")
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _OURS = (_PACKAGE, *_LAUNCHER)
 # These run the user's code, or ours, and say nothing about either.
-_RUNNERS = ("contextlib", "threading", "absl.app", "IPython.core.interactiveshell")
+_RUNNERS = ("contextlib", "functools", "threading", "absl.app", "IPython.core.interactiveshell")
 _MOST_LINES = 15
+_HEADING_LINES = 2  # "Traceback", and above it the name of a thread
 
 
 def hide_launcher(error: BaseException) -> None:
@@ -53,10 +54,9 @@ def is_ours(error: BaseException) -> bool:
     entries = _entries(error.__traceback__)
     if not entries or os.environ.get("TENSORLET_DEBUG", "").strip() not in ("", "0"):
         return False
-    code, position = entries[-1].tb_frame.f_code, entries[-1].tb_lasti
-    is_raised = dis.opname[code.co_code[position]] == "RAISE_VARARGS"
-    is_deliberate = is_raised and not isinstance(error, AssertionError)
-    return code.co_filename.startswith(_PACKAGE) and (is_deliberate or _is_op_error(error))
+    last = entries[-1]
+    statement = linecache.getline(last.tb_frame.f_code.co_filename, last.tb_lineno).lstrip()
+    return _is_in(last, (_PACKAGE,)) and (statement.startswith("raise") or _is_op_error(error))
 
 
 def trim(error: BaseException) -> None:
@@ -73,7 +73,10 @@ def _trim(error: BaseException, hidden: tuple[str, ...], seen: set[int]) -> None
         # A pipeline's failures quote each other, so one of them tells all.
         if _is_op_error(error.__cause__ or error.__context__) and _is_op_error(error):
             error.__cause__ = None
-        entries = _innermost(entries, _MOST_LINES - 2 - str(error).count("\n"))
+        if error.__context__ and _never_left_us(error.__context__):
+            error.__suppress_context__ = True
+        message_lines = str(error).count("\n") + 1
+        entries = _innermost(entries, _MOST_LINES - _HEADING_LINES - message_lines)
     else:
         entries = [x for x in entries if not _is_in(x, hidden)]
     error.__traceback__ = _linked(entries)
@@ -81,6 +84,11 @@ def _trim(error: BaseException, hidden: tuple[str, ...], seen: set[int]) -> None
     for other in (error.__cause__, error.__context__, *members):
         if other is not None:
             _trim(other, hidden, seen)
+
+
+def _never_left_us(error: BaseException) -> bool:
+    """Whether we both raised and caught it, as when a cache misses."""
+    return all(_is_in(x, _OURS) for x in _entries(error.__traceback__))
 
 
 def _is_op_error(error: BaseException | None) -> bool:

@@ -14,8 +14,10 @@ _MOST_NAMED = 4
 
 def explanation(variables: Sequence[Any]) -> str:
     """For the tensors that were differentiated last."""
-    names = [x.name for x in variables[:_MOST_NAMED]] + ["..."] * (len(variables) > _MOST_NAMED)
-    lines = [f"No gradients provided for any variable: {', '.join(names)}."]
+    names = ", ".join(x.name for x in variables[:_MOST_NAMED])
+    if len(variables) > _MOST_NAMED:
+        names += f" and {len(variables) - _MOST_NAMED} more"
+    lines = [f"No gradients provided for any variable: {names}."]
     losses = variables[0].graph.last_differentiated
     if cut := _cutting_op([x.op for x in variables], losses):
         lines.append(f"  The gradient stops at {places.described(cut)}")
@@ -38,12 +40,9 @@ def _cutting_op(variables: Sequence[Operation], losses: Sequence[Tensor]) -> Ope
     if not any(x in dependent for x in losses):
         return None
     tensors = list(dependent)
-    reached = {
-        x
-        for x, grad in zip(tensors, gradients.gradients(list(losses), tensors), strict=True)
-        if grad is not None
-    }
-    op = next((x for x in tensors if x in reached), losses[0]).op
+    grads = gradients.gradients(list(losses), tensors)
+    reached = (x for x, grad in zip(tensors, grads, strict=True) if grad is not None)
+    op = next(reached, losses[0]).op
     # A cast back to floats is not where the gradient was lost.
     while sources := [x for x in op.inputs if x in dependent]:
         if any(x.dtype.is_floating for x in sources):

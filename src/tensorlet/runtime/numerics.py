@@ -45,15 +45,17 @@ class Numerics:
                 )
 
     def check(self, value: ir.Value | None) -> None:
-        if value in self._blames:
-            assert value is not None
+        if value is not None and value in self._blames:
             blame = self._blames[value]
             ir.check(ir.equal(blame.nan, _NOBODY), self._explain, *blame)
 
     def _explain(self, nan: int, infinity: int) -> str:
         op = self._ops[nan]
         if isinstance(op, VariableOp) or op.type == "Placeholder":
-            return f"Found NaN in {places.described(op)}\n  It was there before this run began."
+            return (
+                f"Found NaN in {places.described(op)}\n  It was there before this run began. "
+                "Look for missing values in the data, or for a column divided by a spread of 0."
+            )
         lines = [f"The first NaN came from {places.described(op)}"]
         if infinity != nan:
             lines.append(f"  An infinity led to it, from {places.described(self._ops[infinity])}")

@@ -1,13 +1,15 @@
 """Reads the fetches and feeds of a `Session.run`, in all the forms that they may take."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tensorlet.graph import dtypes, shapes
-from tensorlet.graph.convert import holds_tensor, string_array
+from tensorlet.graph.convert import string_array
 from tensorlet.graph.graph import Graph
 from tensorlet.graph.operation import Operation
 from tensorlet.graph.sparse_tensor import SparseTensor, SparseTensorValue
@@ -42,9 +44,7 @@ class Fetches:
         if isinstance(fetch, SparseTensor):
             return self._read(SparseTensorValue(fetch.indices, fetch.values, fetch.dense_shape))
         if isinstance(fetch, Mapping):
-            pairs = [(key, self._read(value)) for key, value in fetch.items()]
-            mapping = kind if kind.__name__ == "OrderedDict" else dict
-            return lambda results: mapping((key, item(results)) for key, item in pairs)
+            return self._read_mapping(fetch)
         if not isinstance(fetch, list | tuple):
             return itemgetter(self._position(fetch))
         make = getattr(kind, "_make", list if isinstance(fetch, list) else tuple)
@@ -54,15 +54,27 @@ class Fetches:
         items = [self._read(item) for item in fetch]
         return lambda results: make([item(results) for item in items])
 
+    def _read_mapping(self, fetch: Mapping[Any, Any]) -> Arrange:
+        pairs = [(key, self._read(value)) for key, value in fetch.items()]
+        empty: Callable[[], Any] = type(fetch) if isinstance(fetch, dict) else dict
+        if type(fetch) is defaultdict:
+            empty = partial(defaultdict, fetch.default_factory)
+
+        def arrange(results: list[Any]) -> Any:
+            mapping = empty()
+            for key, item in pairs:
+                mapping[key] = item(results)
+            return mapping
+
+        return arrange
+
     def _position(self, fetch: Any) -> int:
         try:
             element = self._graph.as_graph_element(fetch)
         except TypeError:
             raise failures.bad_fetch(fetch) from None
         except (ValueError, KeyError) as error:
-            raise ValueError(
-                f"Fetch argument {fetch!r} cannot be interpreted as a Tensor. ({error.args[0]})"
-            ) from None
+            raise failures.unknown_fetch(fetch, error) from None
         if isinstance(element, Tensor):
             return self._tensors.setdefault(element, len(self._tensors))
         self._ops[element] = None
@@ -89,6 +101,8 @@ def flat_feeds(feeds: Sequence[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
             parts = key.values, key.indices, key.dense_shape
             yield from (pair for pair in zip(parts, value, strict=False) if pair[0] is not None)
         elif isinstance(key, SparseTensor):
+            if not isinstance(value, Sequence) or len(value) != 3:
+                raise failures.bad_sparse_feed(key, value)
             yield from zip((key.indices, key.values, key.dense_shape), value, strict=True)
         elif not isinstance(key, tuple):
             yield key, value
@@ -102,7 +116,7 @@ def fed_tensor(graph: Graph, key: Any) -> Tensor:
     try:
         return graph.as_graph_element(key, allow_operation=False)
     except (TypeError, ValueError, KeyError) as error:
-        raise TypeError(f"Cannot interpret feed_dict key as Tensor: {error.args[0]}") from None
+        raise failures.bad_feed_key(key, error) from None
 
 
 def fed_array(tensor: Tensor, value: Any) -> np.ndarray:
@@ -112,13 +126,7 @@ def fed_array(tensor: Tensor, value: Any) -> np.ndarray:
         else:
             array = np.asarray(value, tensor.dtype.numpy, order="C")
     except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
-        if holds_tensor(value):
-            raise TypeError(
-                f"The value of a feed cannot be a tf.Tensor object, as that for {tensor.name!r} "
-                "is. Feed numbers, strings, lists or NumPy arrays."
-            ) from None
-        kind = ValueError if isinstance(error, ValueError) else TypeError
-        raise kind(f"Cannot feed {tensor.name!r} of type {tensor.dtype.name}: {error}") from None
+        raise failures.bad_feed_value(tensor, value, error) from None
     if not shapes.compatible(array.shape, tensor.static_shape):
         raise failures.bad_feed_shape(tensor, array)
     return array
