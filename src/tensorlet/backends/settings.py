@@ -7,6 +7,7 @@ from collections.abc import Callable
 BACKENDS = ("xla", "interpreter", "native")
 CHECK_NUMERICS = "TENSORLET_CHECK_NUMERICS"
 THREADS = "TF_NUM_INTRAOP_THREADS"
+_DEBUG = "TENSORLET_DEBUG"
 PLANS, IR, LLVM_IR, ASSEMBLY = 1, 2, 3, 4
 
 
@@ -19,7 +20,7 @@ def forced_backend() -> str | None:
 
 def debug(level: int, text: Callable[[], object]) -> None:
     """Prints `text()` if TENSORLET_DEBUG is at least `level`."""
-    if _number("TENSORLET_DEBUG") >= level:
+    if _number(_DEBUG) >= level:
         print(f"tensorlet: {text()}", file=sys.stderr)
 
 
@@ -36,7 +37,15 @@ def most_threads() -> int:
 
 
 def checks_numerics() -> bool:
-    return os.environ.get(CHECK_NUMERICS, "").strip() not in ("", "0")
+    return _is_on(CHECK_NUMERICS)
+
+
+def is_debugging() -> bool:
+    return _is_on(_DEBUG)
+
+
+def _is_on(name: str) -> bool:
+    return os.environ.get(name, "").strip() not in ("", "0")
 
 
 def _number(name: str) -> int:

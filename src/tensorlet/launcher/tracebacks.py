@@ -8,6 +8,8 @@ import traceback
 from types import TracebackType
 from typing import Any
 
+from tensorlet.backends import settings
+
 _LAUNCHER = (os.path.dirname(__file__) + os.sep, "<frozen importlib.")
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _OURS = (_PACKAGE, *_LAUNCHER)
@@ -52,7 +54,7 @@ def cover_threads() -> None:
 def is_ours(error: BaseException) -> bool:
     """Whether we raised it on purpose. For a fault of our own, our frames are what matters."""
     entries = _entries(error.__traceback__)
-    if not entries or os.environ.get("TENSORLET_DEBUG", "").strip() not in ("", "0"):
+    if not entries or settings.is_debugging():
         return False
     last = entries[-1]
     statement = linecache.getline(last.tb_frame.f_code.co_filename, last.tb_lineno).lstrip()

@@ -62,9 +62,10 @@ class Session:
             # This is `outline`, spelled out for the commonest forms. Others miss, and go round.
             kind = type(fetches)
             key = (kind, *fetches) if kind is list or kind is tuple else fetches
-            plan, arrange, segment, is_flat = self._requests[(key, *feed_dict)]
+            request = self._requests[(key, *feed_dict)]
         except (KeyError, TypeError):
-            plan, arrange, segment, is_flat = self._request(fetches, feed_dict)
+            request = None
+        plan, arrange, segment, is_flat = request or self._request(fetches, feed_dict)
         try:
             if segment is not None:
                 results = segment.native(*feed_dict.values())
