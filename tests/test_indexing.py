@@ -78,3 +78,19 @@ def test_two_integer_tensors_of_unknown_shape_are_read_in_the_new_order():
     x, axis = tf.placeholder(tf.int32), tf.placeholder(tf.int32)
     pieces = tf.Session().run(tf.split(x, 2, axis), {x: [5, 6], axis: 0})
     assert np.array_equal(pieces, [[5], [6]])
+
+
+def test_a_sparse_tensor_times_a_column_never_makes_the_dense_product():
+    x = tf.SparseTensor([[0, 1], [2, 2**39]], [1.0, 2.0], [3, 2**40])
+    column = tf.placeholder(tf.float32, [None, 1])
+    values = (x * column).values
+    fetches = values, tf.gradients(values, column)[0]
+    product, slope = tf.Session().run(fetches, {column: [[3], [4], [5]]})
+    assert product.tolist() == [3, 10]
+    assert slope.tolist() == [[1], [0], [2]]
+
+
+@pytest.mark.parametrize("options", [{"batch_dims": -1}, {"batch_dims": 1, "axis": -1}])
+def test_a_batched_gather_counts_axes_from_the_end(options):
+    picked = tf.gather([[1, 2, 3], [4, 5, 6]], [[0], [2]], **options)
+    assert tf.Session().run(picked).tolist() == [[1], [6]]

@@ -39,7 +39,11 @@ class _Sampler(HostOp):
         raise NotImplementedError
 
     def infer(self) -> list[StaticShape]:
-        rows, count = shapes.with_rank(self.inputs[0].static_shape, 2)[0], self.attrs["num_sampled"]
+        for name in "num_true", "num_sampled", "range_max":
+            if self.attrs[name] < 1:
+                raise ValueError(f"{name} must be at least 1, but is {self.attrs[name]}")
+        rows = shapes.with_rank(self.inputs[0].static_shape, 2)[0]
+        count = self.attrs["num_sampled"]
         return [(count,), (rows, self.attrs["num_true"]), (count,)]
 
     def _classes_at(self, generator: philox.Generator, starts: np.ndarray) -> list[list[int]]:
@@ -55,7 +59,8 @@ class _Sampler(HostOp):
         try:
             position, classes = ready.popleft()
         except IndexError:
-            runs, stride = -(-_BLOCKS_AT_ONCE // count), count * _BLOCKS_PER_SAMPLE
+            runs = math.ceil(_BLOCKS_AT_ONCE / count)
+            stride = count * _BLOCKS_PER_SAMPLE
             starts = np.arange(runs, dtype=np.uint64) * stride + generator.reserve(runs * stride)
             drawn = zip(starts.tolist(), self._classes_at(generator, starts), strict=True)
             (position, classes), *later = drawn
@@ -102,11 +107,8 @@ class _Sampler(HostOp):
             "num_sampled": int(num_sampled),
             "range_max": int(range_max),
         }
-        return Candidates(
-            *cls.build(
-                true_classes, name=name, unique=bool(unique), **attrs, **seed_attrs(seed)
-            ).outputs
-        )
+        op = cls.build(true_classes, name=name, unique=bool(unique), **attrs, **seed_attrs(seed))
+        return Candidates(*op.outputs)
 
 
 class UniformCandidateSampler(_Sampler):
@@ -148,7 +150,8 @@ class FixedUnigramCandidateSampler(_Sampler):
     @cached_property
     def _aliases(self) -> tuple[np.ndarray, np.ndarray]:
         """Walker's table: each class keeps a share of its slot, and one other fills the rest."""
-        shares, others = self._weights * len(self._weights), np.arange(len(self._weights))
+        shares = self._weights * len(self._weights)
+        others = np.arange(len(shares))
         short, full = np.flatnonzero(shares < 1).tolist(), np.flatnonzero(shares >= 1).tolist()
         while short and full:
             taker, giver = short.pop(), full.pop()

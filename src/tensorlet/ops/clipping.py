@@ -18,9 +18,9 @@ def _values(t: Any) -> Tensor:
 
 
 def _with_values(t: Any, values: Tensor) -> Any:
-    return (
-        IndexedSlices(values, t.indices, t.dense_shape) if isinstance(t, IndexedSlices) else values
-    )
+    if isinstance(t, IndexedSlices):
+        return IndexedSlices(values, t.indices, t.dense_shape)
+    return values
 
 
 def _listed(t_list: Any) -> list[Any]:
@@ -71,9 +71,8 @@ def clip_by_global_norm(
         # An infinite norm must show in the result, instead of scaling everything to zero.
         not_a_number = sources.constant(math.nan, scale.dtype)
         scale = arithmetic.where(elementwise.is_finite(norm), scale, not_a_number)
-        return [
-            None
-            if t is None
-            else _with_values(t, sources.identity(_values(t) * scale, f"{scope}_{i}"))
-            for i, t in enumerate(tensors)
-        ], norm
+
+        def clipped(t: Any, position: int) -> Any:
+            return _with_values(t, sources.identity(_values(t) * scale, f"{scope}_{position}"))
+
+        return [None if t is None else clipped(t, i) for i, t in enumerate(tensors)], norm

@@ -14,6 +14,7 @@ from tensorlet.graph.shapes import StaticShape
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _FORMATS = "JPEG", "PNG", "GIF", "BMP"
+_JPEG_CHANNELS = {"": (1, 3), "grayscale": (1,), "rgb": (3,)}
 
 
 def _own_mode(image: Any) -> str:
@@ -38,7 +39,10 @@ class DecodeBmp(HostOp):
 
     def pixels(self, image: Any) -> np.ndarray:
         ratio = self.attrs.get("ratio", 1)
-        image.draft(None, (image.width // ratio, image.height // ratio))
+        if ratio not in (1, 2, 4, 8):
+            raise ValueError(f"ratio must be 1, 2, 4 or 8, not {ratio}")
+        # Not rounded: Pillow divides by these sizes to find the ratio again.
+        image.draft(None, (image.width / ratio, image.height / ratio))
         mode = _MODES.get(self.attrs["channels"]) or _own_mode(image)
         if image.mode == "I;16":
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
@@ -92,16 +96,19 @@ class EncodePng(HostOp):
         shapes.with_rank(self.inputs[0].static_shape, 3)
         return ()
 
-    def options(self) -> dict[str, Any]:
-        return {"format": "PNG", "compress_level": self.attrs["compression"]}
+    def options(self, channels: int) -> dict[str, Any]:
+        level = self.attrs["compression"]
+        if not -1 <= level <= 9:
+            raise ValueError(f"compression must be from -1 to 9, not {level}")
+        return {"format": "PNG", "compress_level": level}
 
     def compute(self, resources: Resources, pixels: np.ndarray) -> list[bytes]:
         if pixels.ndim != 3 or pixels.shape[2] not in _MODES or not pixels.size:
             raise ValueError(f"Shape {list(pixels.shape)} is not that of an image")
+        channels = pixels.shape[2]
+        image = Image.fromarray(pixels[..., 0] if channels == 1 else pixels)
         file = io.BytesIO()
-        Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(
-            file, **self.options()
-        )
+        image.save(file, **self.options(channels))
         return [file.getvalue()]
 
 
@@ -119,15 +126,17 @@ class EncodeJpeg(EncodePng):
         "xmp_metadata": OneOf(""),
     }
 
-    def options(self) -> dict[str, Any]:
+    def options(self, channels: int) -> dict[str, Any]:
         attrs = self.attrs
-        options = {
+        if channels not in _JPEG_CHANNELS.get(attrs["format"], ()):
+            raise ValueError(f"No JPEG has {channels} channels and the format {attrs['format']!r}")
+        if not 0 <= attrs["quality"] <= 100:
+            raise ValueError(f"quality must be from 0 to 100, not {attrs['quality']}")
+        return {
+            "format": "JPEG",
             "quality": attrs["quality"],
             "progressive": attrs["progressive"],
             "optimize": attrs["optimize_size"],
-        }
-        return options | {
-            "format": "JPEG",
             "subsampling": 2 * attrs["chroma_downsampling"],
             "dpi": (attrs["x_density"], attrs["y_density"]),
         }

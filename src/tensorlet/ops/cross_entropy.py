@@ -94,7 +94,9 @@ def softmax_cross_entropy_with_logits(
 ) -> Tensor:
     """As the second version, but no gradient reaches the labels."""
     if _sentinel is not None and isinstance(logits, int):
-        logits, dim, name = None, logits, dim if isinstance(dim, str) else name
+        # TensorFlow 0.x's `(logits, labels, dim, name)`, by position.
+        name = dim if isinstance(dim, str) else name
+        logits, dim = None, logits
     logits, name = _old_order(_sentinel, labels, logits, name)
     with name_scope(name, "softmax_cross_entropy_with_logits_sg", [logits, labels]) as scope:
         labels = gradients.stop_gradient(labels, "labels_stop_gradient")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensorlet.graph import dtypes, shapes
+from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.operation import HostOp, Resources
 from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.shapes import StaticShape
@@ -34,14 +35,16 @@ class _OnMatrices(HostOp):
         raise NotImplementedError
 
     def _checked(self, shape: Any, *others: Any) -> list[StaticShape]:
+        """The outputs' shapes. A second input holds right-hand sides, a column for each."""
         if shapes.with_rank_at_least(shape, 2) is None:
             return [None] * len(self.sizes((), None, None))
         *batch, rows, columns = shape
         if self.needs_square:
             rows = columns = shapes.merge_sizes(rows, columns)
-        for other in others:
-            shapes.merge((*batch, rows, None), other)
-            rows, columns = columns, other and other[-1]
+        if others:
+            sides = others[0]
+            shapes.merge((*batch, rows, None), sides)
+            rows, columns = columns, sides and sides[-1]
         return self.sizes(tuple(batch), rows, columns)
 
     def infer(self) -> list[StaticShape]:
@@ -188,10 +191,8 @@ class MatrixTriangularSolve(MatrixSolve):
 
     def gradient(self, grad: Tensor) -> list[Tensor]:
         for_matrix, for_rhs = super().gradient(grad)
-        return [
-            matrix_band_part(for_matrix, *((-1, 0) if self.attrs["lower"] else (0, -1))),
-            for_rhs,
-        ]
+        below, above = (-1, 0) if self.attrs["lower"] else (0, -1)
+        return [matrix_band_part(for_matrix, below, above), for_rhs]
 
 
 def matrix_triangular_solve(
@@ -202,16 +203,53 @@ def matrix_triangular_solve(
     )
 
 
+class MatrixSolveLs(_OnMatrices):
+    """By the singular values, which also serves matrices that lack full rank."""
+
+    signature = "matrix: T, rhs: T, l2_regularizer: float64 -> T"
+    attributes = {"fast": True}
+    needs_square = False
+    failure = "The least squares problem has no solution. The input might not be valid."
+
+    def solve(self, *matrices: np.ndarray) -> Any:
+        matrix, rhs, regularizer = matrices
+        damping = regularizer.item() if self.attrs["fast"] else 0.0
+        u, s, v = np.linalg.svd(matrix, full_matrices=False)
+        is_kept = s > s[..., :1] * np.finfo(s.dtype).eps
+        factors = np.where(is_kept, s / (s * s + damping), 0)
+        return v.mT @ (factors[..., None] * (u.mT @ rhs))
+
+    def gradient(self, grad: Tensor) -> list[Tensor | None]:
+        """Not through the singular vectors, which have no gradient where two values are equal."""
+        matrix, rhs, regularizer = self.inputs
+        solution = self.outputs[0]
+        damping = elementwise.cast(regularizer, grad.dtype) if self.attrs["fast"] else 0.0
+        s, u, v = svd(matrix)
+
+        def divided(basis: Tensor, x: Tensor) -> Tensor:
+            """`x` over the damped square of the matrix, within the span of `basis`."""
+            return matmul(basis, matmul(basis, x, transpose_a=True) / (s * s + damping)[..., None])
+
+        pulled = divided(v, grad)
+        for_rhs = matmul(matrix, pulled)
+        residual = rhs - matmul(matrix, solution)
+        # What a wide matrix does not see of the gradient.
+        unseen = grad - matmul(v, matmul(v, grad, transpose_a=True))
+        for_matrix = (
+            matmul(residual, pulled, transpose_b=True)
+            - matmul(for_rhs, solution, transpose_b=True)
+            + matmul(divided(u, rhs), unseen, transpose_b=True)
+        )
+        return [for_matrix, for_rhs, None]
+
+
 def matrix_solve_ls(
     matrix: Any, rhs: Any, l2_regularizer: Any = 0.0, fast: bool = True, name: str | None = None
 ) -> Tensor:
-    """By the singular values, which also serves matrices that lack full rank."""
-    with name_scope(name, "matrix_solve_ls", [matrix, rhs]):
-        s, u, v = svd(matrix)
-        is_kept = s > reductions.reduce_max(s, -1, keepdims=True) * np.finfo(s.dtype.numpy).eps
-        damping = l2_regularizer if fast else 0.0
-        factors = arithmetic.where(is_kept, s / (s * s + damping), filling.zeros_like(s))
-        return matmul(v, factors[..., None] * matmul(u, rhs, transpose_a=True))
+    with name_scope(name, "matrix_solve_ls", [matrix, rhs, l2_regularizer]):
+        regularizer = convert_to_tensor(l2_regularizer, preferred_dtype=dtypes.float64)
+        regularizer = elementwise.cast(regularizer, dtypes.float64)
+        return MatrixSolveLs.apply(matrix, rhs, regularizer, fast=bool(fast))
 
 
 class SelfAdjointEigV2(_OnMatrices):
@@ -223,11 +261,9 @@ class SelfAdjointEigV2(_OnMatrices):
         return [(*batch, rows), (*batch, rows, rows) if self.attrs["compute_v"] else (0,)]
 
     def solve(self, *matrices: np.ndarray) -> Any:
-        return (
-            np.linalg.eigh(matrices[0])
-            if self.attrs["compute_v"]
-            else (np.linalg.eigvalsh(matrices[0]), [])
-        )
+        if self.attrs["compute_v"]:
+            return np.linalg.eigh(matrices[0])
+        return np.linalg.eigvalsh(matrices[0]), []
 
     def gradient(self, for_values: Any, for_vectors: Any) -> Tensor:
         values, vectors = (
@@ -236,10 +272,9 @@ class SelfAdjointEigV2(_OnMatrices):
         middle = matrix_diag(filling.zeros_like(values) if for_values is None else for_values)
         if for_vectors is not None:
             middle += _inverse_gaps(values) * matmul(vectors, for_vectors, transpose_a=True)
+        full = matmul(vectors, matmul(middle, vectors, transpose_b=True))
         # Only the lower triangle of the input is read.
-        return _halved_lower(
-            2 * _symmetric(matmul(vectors, matmul(middle, vectors, transpose_b=True)))
-        )
+        return _halved_lower(2 * _symmetric(full))
 
 
 def self_adjoint_eig(tensor: Any, name: str | None = None) -> tuple[Tensor, ...]:
@@ -286,9 +321,13 @@ class Svd(_OnMatrices):
             left = matmul(own, turning) + (grad - matmul(own, overlap)) / scale
             return matmul(left, other, transpose_b=True)
 
-        parts = [] if for_s is None else [matmul(u * for_s[..., None, :], v, transpose_b=True)]
-        parts += [] if for_u is None else [through(u, v, for_u)]
-        parts += [] if for_v is None else [matrix_transpose(through(v, u, for_v))]
+        parts = []
+        if for_s is not None:
+            parts.append(matmul(u * for_s[..., None, :], v, transpose_b=True))
+        if for_u is not None:
+            parts.append(through(u, v, for_u))
+        if for_v is not None:
+            parts.append(matrix_transpose(through(v, u, for_v)))
         return arithmetic.add_n(parts)
 
 
@@ -317,9 +356,7 @@ class Qr(_OnMatrices):
         q, r = self.outputs
         if self.attrs["full_matrices"] or not r.shape[-1].is_compatible_with(r.shape[-2]):
             raise NotImplementedError("QR has no gradient for wide or full matrices.")
-        for_q, for_r = (
-            filling.zeros_like(x) if g is None else g for x, g in zip((q, r), grads, strict=True)
-        )
+        for_q, for_r = filling.or_zeros(grads, self.outputs)
         overlap = matmul(r, for_r, transpose_b=True) - matmul(for_q, q, transpose_a=True)
         left = for_q + matmul(q, 2 * _symmetric(_halved_lower(overlap)))
         return matrix_transpose(matrix_triangular_solve(r, matrix_transpose(left), lower=False))

@@ -161,11 +161,11 @@ def matrix_transpose(a: Any, name: str = "matrix_transpose", conjugate: bool = F
     with name_scope(name, values=[a]):
         x = convert_to_tensor(a, name="a")
         shapes.with_rank_at_least(x.static_shape, 2)
-        rank: Any = x.static_rank or shaping.rank(x)
-        leading = list(range(rank - 2)) if x.static_rank else filling.range(rank - 2)
-        if isinstance(leading, list):
-            return shaping.transpose(x, [*leading, rank - 1, rank - 2])
-        return shaping.transpose(x, joining.concat([leading, [rank - 1, rank - 2]], 0))
+        if rank := x.static_rank:
+            return shaping.transpose(x, [*range(rank - 2), rank - 1, rank - 2])
+        count = shaping.rank(x)
+        order = joining.concat([filling.range(count - 2), [count - 1, count - 2]], 0)
+        return shaping.transpose(x, order)
 
 
 def eye(

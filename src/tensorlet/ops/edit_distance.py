@@ -10,7 +10,7 @@ from tensorlet.graph.operation import HostOp, Resources
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
-from .sparse_math import as_sparse
+from .sparse import as_sparse
 
 
 class EditDistance(HostOp):
@@ -33,11 +33,10 @@ class EditDistance(HostOp):
                 raise ValueError(f"The index {list(place)} is out of bounds")
             truth = truths.get(place, [])
             distance = _levenshtein(guesses.get(place, []), truth)
-            result[place] = (
-                (distance / len(truth) if truth else np.inf)
-                if self.attrs["normalize"]
-                else distance
-            )
+            if not self.attrs["normalize"]:
+                result[place] = distance
+            else:
+                result[place] = distance / len(truth) if truth else np.inf
         return [result]
 
 

@@ -61,8 +61,8 @@ class Neg(Unary):
         return -grad
 
 
-def negative(x: Any, name: str | None = None) -> Tensor:
-    return Neg.apply(x, name=name)
+def negative(x: Any, name: str | None = None) -> Any:
+    return Neg.dense_or_sparse(x, name)
 
 
 class Abs(Unary):
@@ -75,8 +75,8 @@ class Abs(Unary):
         return grad * sign(self.inputs[0])
 
 
-def abs(x: Any, name: str | None = None) -> Tensor:
-    return Abs.apply(x, name=name)
+def abs(x: Any, name: str | None = None) -> Any:
+    return Abs.dense_or_sparse(x, name)
 
 
 class Sign(Unary):
@@ -89,8 +89,8 @@ class Sign(Unary):
         return filling.zeros_like(self.inputs[0])
 
 
-def sign(x: Any, name: str | None = None) -> Tensor:
-    return Sign.apply(x, name=name)
+def sign(x: Any, name: str | None = None) -> Any:
+    return Sign.dense_or_sparse(x, name)
 
 
 class Square(Unary):
@@ -103,8 +103,8 @@ class Square(Unary):
         return grad * (self.inputs[0] * 2)
 
 
-def square(x: Any, name: str | None = None) -> Tensor:
-    return Square.apply(x, name=name)
+def square(x: Any, name: str | None = None) -> Any:
+    return Square.dense_or_sparse(x, name)
 
 
 class Sqrt(Unary):
@@ -115,8 +115,8 @@ class Sqrt(Unary):
         return 0.5 * grad / self.outputs[0]
 
 
-def sqrt(x: Any, name: str | None = None) -> Tensor:
-    return Sqrt.apply(x, name=name)
+def sqrt(x: Any, name: str | None = None) -> Any:
+    return Sqrt.dense_or_sparse(x, name)
 
 
 class Rsqrt(Unary):
@@ -240,8 +240,8 @@ class Tanh(Unary):
         return grad * (1 - square(self.outputs[0]))
 
 
-def tanh(x: Any, name: str | None = None) -> Tensor:
-    return Tanh.apply(x, name=name)
+def tanh(x: Any, name: str | None = None) -> Any:
+    return Tanh.dense_or_sparse(x, name)
 
 
 class Sigmoid(Unary):

@@ -8,6 +8,7 @@ from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.tensor import Tensor
 
 from . import arithmetic, clipping, elementwise, filling, gathering, joining, shaping, sources
+from .families import as_list
 from .partitioning import DynamicPartition, ParallelDynamicStitch
 
 
@@ -20,7 +21,7 @@ def embedding_lookup(
     max_norm: Any = None,
 ) -> Tensor:
     """Indices are always validated."""
-    tables = list(params) if isinstance(params, list | tuple) else [params]
+    tables = as_list(params)
     if params is None or not tables:
         raise ValueError("There is no table to look up in.")
     with name_scope(name, "embedding_lookup", [*tables, ids]) as scope:

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 
 from tensorlet.graph import dtypes, shapes
 from tensorlet.graph.graph import Graph
-from tensorlet.graph.operation import LoweredOp
+from tensorlet.graph.operation import LoweredOp, Operation
 from tensorlet.graph.shapes import StaticShape
+from tensorlet.graph.sparse_tensor import SparseTensor
 
 Allowed = Mapping[str, Sequence[dtypes.DType]]
 
@@ -20,6 +21,13 @@ class Unary(LoweredOp, own=True):
 
     def infer(self) -> StaticShape:
         return self.inputs[0].static_shape
+
+    @classmethod
+    def dense_or_sparse(cls, x: Any, name: str | None = None) -> Any:
+        """`apply` for a function that keeps zero, and so can work on a sparse tensor's values."""
+        if isinstance(x, SparseTensor):
+            return SparseTensor(x.indices, cls.apply(x.values, name=name), x.dense_shape)
+        return cls.apply(x, name=name)
 
 
 class Binary(LoweredOp, own=True):
@@ -40,6 +48,16 @@ def either(**spellings: Any) -> Any:
     if len(given) > 1:
         raise ValueError("Cannot specify both '{}' and '{}'".format(*spellings))
     return given[0] if given else None
+
+
+def as_list(value: Any) -> list[Any]:
+    """For an argument that takes one thing or several."""
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def declared_attrs(op: Operation) -> dict[str, Any]:
+    """An op's settings without its dtypes, to make a related op with."""
+    return {name: op.attrs[name] for name in op.attributes}
 
 
 @contextmanager

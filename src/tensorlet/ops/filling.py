@@ -1,5 +1,6 @@
 """Ops that make a tensor from a few numbers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,7 @@ from tensorlet.graph.tensor import Operand, Tensor
 from tensorlet.graph.tensor_shape import TensorShape
 
 from . import elementwise, reductions, shaping, sources
-from .sizes import (
-    inserted,
-    size_scalar,
-    size_vector,
-    static_int,
-    static_vector,
-)
+from .sizes import inserted, size_scalar, size_vector, static_int, static_vector
 
 __all__ = [
     "fill",
@@ -126,6 +121,12 @@ def zeros_like(
         if dtype is x.dtype.base_dtype:
             return ZerosLike.apply(x, name=scope)
         return zeros(shaping.Shape.apply(x, out_type=int32), dtype, scope)
+
+
+def or_zeros(grads: Sequence[Tensor | None], outputs: Sequence[Tensor]) -> list[Tensor]:
+    """The gradient for each of an op's outputs, with zeros for those that were not used."""
+    pairs = zip(grads, outputs, strict=True)
+    return [zeros_like(output) if grad is None else grad for grad, output in pairs]
 
 
 def ones_like(

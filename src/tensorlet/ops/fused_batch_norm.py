@@ -14,6 +14,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from . import elementwise, reductions, shaping
+from .families import declared_attrs
 from .spatial.formats import Format, check_choice, text
 
 # TensorFlow raises a smaller epsilon to this, which is the least that cuDNN takes.
@@ -83,8 +84,7 @@ class FusedBatchNorm(_Normalizing):
             return [None] * 5
         moments = self.outputs[3:5] if self.attrs["is_training"] else self.inputs[3:]
         kind = OP_TYPES[self.type.replace("Norm", "NormGrad")]
-        attrs = {name: self.attrs[name] for name in self.attributes}
-        op = kind.build(grad, *self.inputs[:2], *moments, *self.outputs[5:], **attrs)
+        op = kind.build(grad, *self.inputs[:2], *moments, *self.outputs[5:], **declared_attrs(self))
         return [*op.outputs[:3], None, None]
 
 
@@ -133,9 +133,9 @@ class FusedBatchNormGrad(_Normalizing):
         axes = [0, *self.format.spatial_axes]
 
         def per_channel(vector: Tensor | None) -> Any:
-            return (
-                0.0 if vector is None else shaping.reshape(vector, self.format.shape(1, [1, 1], -1))
-            )
+            if vector is None:
+                return 0.0
+            return shaping.reshape(vector, self.format.shape(1, [1, 1], -1))
 
         def mean(image: Tensor) -> Tensor:
             return reductions.reduce_mean(image, axes, keepdims=True)

@@ -26,7 +26,15 @@ from .sizes import (
     unknown_sizes,
 )
 
-__all__ = ["boolean_mask", "gather", "gather_nd", "scatter_nd", "unique", "unsorted_segment_sum"]
+__all__ = [
+    "batch_gather",
+    "boolean_mask",
+    "gather",
+    "gather_nd",
+    "scatter_nd",
+    "unique",
+    "unsorted_segment_sum",
+]
 
 
 def check_indices(indices: ir.Value, limit: ir.Size, name: str = "indices") -> None:
@@ -102,12 +110,21 @@ def gather(
 ) -> Tensor:
     """Indices are always validated."""
     if batch_dims:
-        errors.reject("tf.gather with batch_dims", axis=axis not in (None, batch_dims))
         with name_scope(name, "GatherV2", [params, indices]):
+            if batch_dims < 0:
+                batch_dims += len(convert_to_tensor(indices).shape)
+            if isinstance(axis, int) and axis < 0:
+                axis += len(convert_to_tensor(params).shape)
+            errors.reject("tf.gather with batch_dims", axis=axis not in (None, batch_dims))
             return gather_nd(params, shaping.expand_dims(indices, -1), batch_dims=batch_dims)
     if hasattr(params, "handle") and axis in (None, 0):
         return params.sparse_read(indices, name)
     return GatherV2.apply(params, indices, 0 if axis is None else axis, name=name, batch_dims=0)
+
+
+def batch_gather(params: Any, indices: Any, name: str | None = None) -> Tensor:
+    indices = convert_to_tensor(indices, name="indices")
+    return gather(params, indices, name=name or "BatchGather", batch_dims=len(indices.shape) - 1)
 
 
 class UnsortedSegmentSum(LoweredOp):
@@ -214,13 +231,15 @@ class GatherNd(LoweredOp):
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:
     if batch_dims:
         indices = convert_to_tensor(indices, name="indices")
-        shape, rank = shaping.shape(indices, out_type=indices.dtype), len(indices.shape)
+        shape = shaping.shape(params, out_type=indices.dtype.base_dtype)
+        rank = len(indices.shape)
         columns = []
         for axis in range(batch_dims):
             along = shaping.reshape(filling.range(shape[axis]), spliced([1] * rank, axis, -1))
             columns.append(filling.zeros_like(indices[..., :1]) + along)
-        sizes, indices = indices.static_shape, joining.concat([*columns, indices], -1)
-        indices.set_shape([*(sizes or ())[:-1], None])
+        leading = indices.shape[:-1]
+        indices = joining.concat([*columns, indices], -1)
+        indices.set_shape([*leading, None])
     return GatherNd.apply(params, indices, name=name)
 
 
@@ -258,11 +277,14 @@ class Unique(HostOp):
             raise ValueError(f"Expected a vector, but got shape {list(x.shape)}")
         # As np.unique, but in order of appearance, and without its slow stable sort.
         order = x.argsort()
-        ordered, starts_run = x[order], np.ones(len(x), bool)
+        ordered = x[order]
+        starts_run = np.ones(len(x), bool)
         np.not_equal(ordered[1:], ordered[:-1], out=starts_run[1:])
         firsts = np.minimum.reduceat(order, starts_run.nonzero()[0])
-        is_first, first_of = np.zeros(len(x), bool), np.empty_like(order)
-        is_first[firsts], first_of[order] = True, firsts[starts_run.cumsum() - 1]
+        is_first = np.zeros(len(x), bool)
+        is_first[firsts] = True
+        first_of = np.empty_like(order)
+        first_of[order] = firsts[starts_run.cumsum() - 1]
         return [x[is_first], is_first.cumsum()[first_of] - 1]
 
 

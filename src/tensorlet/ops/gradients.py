@@ -12,7 +12,7 @@ from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.tensor import IndexedSlices, Operand, Tensor
 
 from . import arithmetic, elementwise, filling, joining, shaping, sources
-from .families import Unary
+from .families import Unary, as_list
 
 __all__ = ["AggregationMethod", "UnconnectedGradients", "gradients", "stop_gradient"]
 
@@ -61,11 +61,11 @@ def gradients(
 ) -> list[Any]:
     """The derivative of the sum of `ys` for each of `xs`: a tensor, IndexedSlices or None."""
     wants_zeros = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
-    ys, xs = _as_list(ys), _as_list(xs)
-    grad_ys = [None] * len(ys) if grad_ys is None else _as_list(grad_ys)
+    ys, xs = as_list(ys), as_list(xs)
+    grad_ys = [None] * len(ys) if grad_ys is None else as_list(grad_ys)
     if len(grad_ys) != len(ys):
         raise ValueError(f"Passed {len(grad_ys)} grad_ys for {len(ys)} ys")
-    stops = [] if stop_gradients is None else _as_list(stop_gradients)
+    stops = [] if stop_gradients is None else as_list(stop_gradients)
     with name_scope(name, "gradients", [*ys, *xs, *stops, *grad_ys]) as scope:
         ys = [convert_to_tensor(y, name="y") for y in ys]
         get_default_graph().last_differentiated = ys
@@ -77,10 +77,6 @@ def gradients(
             filling.zeros_like(x) if grad is None and wants_zeros else grad
             for x, grad in zip(xs, grads, strict=True)
         ]
-
-
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _element(x: Any) -> Tensor:

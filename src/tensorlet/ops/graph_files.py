@@ -40,8 +40,7 @@ def write_message(message: messages.Message, path: Any, as_text: bool) -> None:
 
 def write_graph(graph_or_graph_def: Any, logdir: Any, name: Any, as_text: bool = True) -> str:
     is_graph = isinstance(graph_or_graph_def, Graph)
+    graph_def = graph_or_graph_def.as_graph_def() if is_graph else graph_or_graph_def
     path = os.path.join(os.fsdecode(logdir), os.fsdecode(name))
-    write_message(
-        graph_or_graph_def.as_graph_def() if is_graph else graph_or_graph_def, path, as_text
-    )
+    write_message(graph_def, path, as_text)
     return path

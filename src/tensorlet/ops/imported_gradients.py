@@ -21,7 +21,8 @@ class _TimesSlope(LoweredOp):
 
     signature = "gradients: T, features: T -> T"
     allowed = {"T": dtypes.FLOATS}
-    gradient_position = 0
+    # 1 if the gradient is the first input, and -1 if it is the last.
+    order = 1
 
     def infer(self) -> StaticShape:
         return shapes.merge(*(x.static_shape for x in self.inputs))
@@ -31,10 +32,9 @@ class _TimesSlope(LoweredOp):
         return filling.zeros_like(x)
 
     def gradient(self, grad: Tensor) -> list[Tensor]:
-        step = -1 if self.gradient_position else 1
-        first, x = self.inputs[::step]
-        again = self.apply(*(grad, x)[::step], **self.attrs)
-        return [again, grad * first * self.change_of_slope(x)][::step]
+        incoming, x = self.inputs[:: self.order]
+        for_incoming = self.apply(*(grad, x)[:: self.order], **self.attrs)
+        return [for_incoming, grad * incoming * self.change_of_slope(x)][:: self.order]
 
 
 class ReluGrad(_TimesSlope):
@@ -85,7 +85,7 @@ class SoftsignGrad(_TimesSlope):
 
 class _FromOutput(_TimesSlope):
     signature = "y: T, dy: T -> T"
-    gradient_position = 1
+    order = -1
 
 
 class TanhGrad(_FromOutput):
@@ -158,11 +158,9 @@ class DynamicStitch(Stitching, LoweredOp):
     """The gradients of reductions make shapes with this, so the indices are taken as constants."""
 
     def lower(self, *inputs: ir.Value) -> ir.Value:
-        pairs = list(zip(*self.halves(inputs), strict=True))
-        indices = np.concatenate([ir.known_array(index).ravel() for index, _ in pairs])
-        if (indices < 0).any():
-            raise ValueError("An index is negative")
-        pieces = [ir.reshape(x, (index.size, *x.shape[index.rank :])) for index, x in pairs]
+        given, data = self.halves(inputs)
+        indices, flat_shapes = self.flattened([ir.known_array(x) for x in given], data)
+        pieces = list(map(ir.reshape, data, flat_shapes))
         # A row of zeros at the end serves the places that no index names.
         pieces.append(ir.zeros((1, *pieces[0].shape[1:]), pieces[0].dtype))
         origins = np.full(indices.max(initial=-1) + 1, len(indices))

@@ -79,7 +79,8 @@ class _Importer:
             if isinstance(unit, tuple):
                 self._add_loop(unit)
                 continue
-            nodes.append(node := self._order.nodes[unit])
+            node = self._order.nodes[unit]
+            nodes.append(node)
             sources = self._order.sources[unit]
             with blaming(node):
                 inputs = [self._find(source) for source in sources if source[1] != CONTROL]

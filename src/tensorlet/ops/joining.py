@@ -16,15 +16,8 @@ from tensorlet.graph.tensor import Operand, Tensor
 from tensorlet.graph.tensor_shape import Dimension
 
 from . import elementwise, filling, shaping, sources
-from .families import either
-from .sizes import (
-    inserted,
-    known_axis,
-    size_vector,
-    spliced,
-    static_int,
-    unknown_sizes,
-)
+from .families import as_list, either
+from .sizes import inserted, known_axis, size_vector, spliced, static_int, unknown_sizes
 
 __all__ = ["concat", "concat_v2", "pack", "split", "stack", "unpack", "unstack"]
 
@@ -91,7 +84,7 @@ def concat(
     axis = either(axis=axis, concat_dim=concat_dim)
     if _could_be_axis(values) and not _could_be_axis(axis):
         values, axis = axis, values
-    values = values if isinstance(values, list | tuple) else [values]
+    values = as_list(values)
     if len(values) > 1:
         return ConcatV2.apply(values, axis, name=name)
     if not values:
@@ -125,11 +118,6 @@ def _sections(x: ir.Value, axis: int, lengths: Sequence[ir.Size]) -> list[ir.Val
     return pieces
 
 
-def _or_zeros(grads: Sequence[Tensor | None], outputs: Sequence[Tensor]) -> list[Tensor]:
-    pairs = zip(grads, outputs, strict=True)
-    return [filling.zeros_like(output) if grad is None else grad for grad, output in pairs]
-
-
 class Split(_Splitting):
     signature = "split_dim: int32, value: T -> [T]"
     attributes = {"num_split": int}
@@ -145,7 +133,7 @@ class Split(_Splitting):
         return _sections(x, axis, self._lengths(x.shape[axis]))
 
     def gradient(self, *grads: Tensor | None) -> list[Tensor | None]:
-        return [None, concat(_or_zeros(grads, self.outputs), self.inputs[0])]
+        return [None, concat(filling.or_zeros(grads, self.outputs), self.inputs[0])]
 
     def _static_lengths(self, total: int | None) -> Sequence[int | None]:
         return [None] * self.attrs["num_split"] if total is None else self._lengths(total)
@@ -172,7 +160,7 @@ class SplitV(_Splitting):
         return _sections(x, axis, _completed(lengths, x.shape[axis]))
 
     def gradient(self, *grads: Tensor | None) -> list[Tensor | None]:
-        return [concat(_or_zeros(grads, self.outputs), self.inputs[2]), None, None]
+        return [concat(filling.or_zeros(grads, self.outputs), self.inputs[2]), None, None]
 
     def _static_lengths(self, total: int | None) -> Sequence[int | None]:
         lengths = constants.constant_value(self.inputs[1])
@@ -279,7 +267,7 @@ class Unpack(LoweredOp):
         return [ir.reshape(section(x, axis, i, 1), shape) for i in range(count)]
 
     def gradient(self, *grads: Tensor | None) -> Tensor:
-        return stack(_or_zeros(grads, self.outputs), self.attrs["axis"])
+        return stack(filling.or_zeros(grads, self.outputs), self.attrs["axis"])
 
 
 def unstack(

@@ -48,7 +48,9 @@ class NodeOrder:
         # For the Merge of each value that a loop carries, where the next one comes from.
         self.back_edges: dict[str, Source] = {}
         for node in nodes:
-            for source in self.sources[node.name] if node.op in ("Merge", "RefMerge") else ():
+            if node.op not in ("Merge", "RefMerge"):
+                continue
+            for source in self.sources[node.name]:
                 if self.nodes[source[0]].op in ("NextIteration", "RefNextIteration"):
                     self.back_edges[node.name] = source
         for name, source in self.back_edges.items():

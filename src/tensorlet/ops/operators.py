@@ -21,6 +21,8 @@ def _define_pair(name: str, build: Callable[..., Tensor]) -> None:
     """Defines `__name__` and `__rname__`. The other operand takes the tensor's dtype."""
 
     def forward(self: Operand, other: Any) -> Tensor:
+        if isinstance(other, SparseTensor):
+            return NotImplemented
         with name_scope(name, values=[self, other]) as scope:
             x = convert_to_tensor(self)
             return build(x, convert_to_tensor(other, name="y", preferred_dtype=x.dtype), name=scope)
@@ -62,15 +64,16 @@ Operand.__invert__ = arithmetic.logical_not
 Operand.__getitem__ = slicing.getitem
 
 
-def _define_sparse(name: str) -> None:
+def _define_sparse(name: str, method: str) -> None:
     def forward(self: SparseTensor, other: Any) -> SparseTensor:
         from .sparse_math import combine_with_dense
 
         with name_scope(name, values=[self.values, other]):
             return combine_with_dense(_PAIRS[name], self, other)
 
-    setattr(SparseTensor, f"__{name}__", forward)
+    setattr(SparseTensor, method, forward)
 
 
 for _name in ("mul", "div", "truediv"):
-    _define_sparse(_name)
+    _define_sparse(_name, f"__{_name}__")
+_define_sparse("mul", "__rmul__")

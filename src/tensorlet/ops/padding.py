@@ -11,10 +11,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from . import joining, shaping, slicing
-from .sizes import (
-    spliced,
-    unknown_sizes,
-)
+from .sizes import spliced, unknown_sizes
 
 __all__ = ["pad"]
 
@@ -108,7 +105,6 @@ class MirrorPad(_Padding):
 class MirrorPadGrad(_Padding):
     growth = -1
     moved_inputs = slice(0)
-
     attributes = {"mode": str}
 
     def lower(self, x: ir.Value, paddings: ir.Value) -> ir.Value:

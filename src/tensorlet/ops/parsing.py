@@ -18,6 +18,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from . import readers
+from .families import either
 
 __all__ = ["decode_csv", "decode_raw", "string_to_number"]
 
@@ -81,7 +82,8 @@ class StringToNumber(HostOp):
 
     def compute(self, resources: Resources, texts: np.ndarray) -> list[np.ndarray]:
         dtype = self.attrs["out_type"]
-        parse, numbers = _NUMBER_PARSERS[dtype], []
+        parse = _NUMBER_PARSERS[dtype]
+        numbers = []
         for text in texts.flat:
             try:
                 numbers.append(parse(text))
@@ -96,10 +98,8 @@ def string_to_number(
     name: str | None = None,
     input: Any = None,
 ) -> Tensor:
-    if input is not None and string_tensor is not None:
-        raise ValueError("Cannot specify both 'input' and 'string_tensor'")
+    texts = either(input=input, string_tensor=string_tensor)
     _check_parsable(as_dtype(out_type), _NUMBER_PARSERS, "out_type")
-    texts = string_tensor if input is None else input
     return StringToNumber.apply(texts, name=name, out_type=as_dtype(out_type))
 
 
@@ -135,9 +135,7 @@ def decode_raw(
     name: str | None = None,
     bytes: Any = None,
 ) -> Tensor:
-    if input_bytes is not None and bytes is not None:
-        raise ValueError("Cannot specify both 'input_bytes' and 'bytes'")
-    texts = input_bytes if bytes is None else bytes
+    texts = either(input_bytes=input_bytes, bytes=bytes)
     return DecodeRaw.apply(
         texts, name=name, out_type=as_dtype(out_type), little_endian=little_endian
     )
@@ -238,7 +236,8 @@ class DecodeCSV(HostOp):
     def _values(self, fields: list[bytes], defaults: Sequence[np.ndarray]) -> list[Any]:
         if len(fields) != len(defaults):
             raise ValueError(f"Expect {len(defaults)} fields but have {len(fields)}")
-        missing, parsers, values = self.attrs["na_value"], self._parsers, []
+        missing, parsers = self.attrs["na_value"], self._parsers
+        values = []
         for i, field in enumerate(fields):
             if field and field != missing:
                 try:

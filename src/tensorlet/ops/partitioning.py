@@ -5,12 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from tensorlet import ir
 from tensorlet.graph import shapes
 from tensorlet.graph.operation import HostOp, Operation, Resources
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from . import filling, gathering, shaping
+
+
+def _check_leading(data: ir.Shape, indices: ir.Shape) -> None:
+    if data[: len(indices)] != indices:
+        raise ValueError(
+            f"The shape of the data, {ir.examples(data)}, does not start with that of its "
+            f"indices, {ir.examples(indices)}"
+        )
 
 
 class DynamicPartition(HostOp):
@@ -24,22 +33,18 @@ class DynamicPartition(HostOp):
 
     def compute(self, resources: Resources, data: np.ndarray, partitions: np.ndarray) -> list[Any]:
         count = self.attrs["num_partitions"]
+        _check_leading(data.shape, partitions.shape)
         if ((partitions < 0) | (partitions >= count)).any():
             raise ValueError(f"A partition is not in [0, {count})")
         return [data[partitions == i] for i in range(count)]
 
     def gradient(self, *grads: Tensor | None) -> list[Tensor | None]:
         data, partitions = self.inputs
-        numbers = shaping.reshape(
-            filling.range(shaping.size(partitions)), shaping.shape(partitions)
-        )
+        numbers = filling.range(shaping.size(partitions))
+        numbers = shaping.reshape(numbers, shaping.shape(partitions))
         places = self.build(numbers, partitions, num_partitions=len(grads)).outputs
-        pairs = zip(self.outputs, grads, strict=True)
-        pieces = [filling.zeros_like(x) if grad is None else grad for x, grad in pairs]
-        return [
-            shaping.reshape(ParallelDynamicStitch.apply(places, pieces), shaping.shape(data)),
-            None,
-        ]
+        stitched = ParallelDynamicStitch.apply(places, filling.or_zeros(grads, self.outputs))
+        return [shaping.reshape(stitched, shaping.shape(data)), None]
 
 
 class Stitching(Operation, own=True):
@@ -63,12 +68,23 @@ class Stitching(Operation, own=True):
     def halves(self, inputs: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any]]:
         return inputs[: self.attrs["N"]], inputs[self.attrs["N"] :]
 
+    def flattened(self, indices: Sequence[np.ndarray], pieces: Sequence[Any]) -> tuple[Any, Any]:
+        """All the indices in one vector, and for each piece a shape with one axis of rows."""
+        flat_shapes = []
+        for index, piece in zip(indices, pieces, strict=True):
+            _check_leading(piece.shape, index.shape)
+            flat_shapes.append((index.size, *piece.shape[index.ndim :]))
+        places = np.concatenate(indices, axis=None)
+        if (places < 0).any():
+            raise ValueError(f"The index {places.min()} is negative")
+        return places, flat_shapes
+
 
 class ParallelDynamicStitch(Stitching, HostOp):
     def compute(self, resources: Resources, *inputs: np.ndarray) -> list[np.ndarray]:
-        pairs = list(zip(*self.halves(inputs), strict=True))
-        indices = np.concatenate([index.ravel() for index, _ in pairs])
-        rows = np.concatenate([x.reshape(index.size, *x.shape[index.ndim :]) for index, x in pairs])
+        given, pieces = self.halves(inputs)
+        indices, flat_shapes = self.flattened(given, pieces)
+        rows = np.concatenate(list(map(np.reshape, pieces, flat_shapes)))
         result = np.zeros((indices.max(initial=-1) + 1, *rows.shape[1:]), rows.dtype)
         result[indices] = rows
         return [result]
@@ -77,9 +93,8 @@ class ParallelDynamicStitch(Stitching, HostOp):
 def dynamic_partition(
     data: Any, partitions: Any, num_partitions: int, name: str | None = None
 ) -> list[Tensor]:
-    return list(
-        DynamicPartition.build(data, partitions, name=name, num_partitions=num_partitions).outputs
-    )
+    op = DynamicPartition.build(data, partitions, name=name, num_partitions=num_partitions)
+    return list(op.outputs)
 
 
 def dynamic_stitch(indices: Sequence[Any], data: Sequence[Any], name: str | None = None) -> Tensor:

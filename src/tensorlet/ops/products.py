@@ -5,6 +5,8 @@ import string
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from tensorlet import ir
 from tensorlet.graph import shapes
 from tensorlet.graph.constants import constant_value
@@ -21,16 +23,16 @@ from .linalg import matmul
 _Labelled = tuple[Tensor, list[Any]]  # a tensor, and a label for each axis
 
 
-def _sizes(x: Tensor) -> list[Any]:
-    """Numbers where they are known."""
-    static = x.shape.as_list()
+def _sizes(x: Tensor, count: int | None = None) -> list[Any]:
+    """The sizes of the first `count` axes, or of all: numbers where they are known."""
+    static = x.shape.as_list()[:count]
     return [shaping.shape(x)[axis] if size is None else size for axis, size in enumerate(static)]
 
 
 def _ordered(x: Tensor, labels: list[Any], wanted: list[Any]) -> Tensor:
-    return (
-        x if labels == wanted else shaping.transpose(x, [labels.index(label) for label in wanted])
-    )
+    if labels == wanted:
+        return x
+    return shaping.transpose(x, [labels.index(label) for label in wanted])
 
 
 def _contract(
@@ -39,9 +41,12 @@ def _contract(
     """Sums over the labels that both have, apart from those in `kept`."""
     (a, a_labels), (b, b_labels) = left, right
     shared = [label for label in a_labels if label in b_labels]
-    batch, summed = ([x for x in shared if (x in kept) == side] for side in (True, False))
-    rows, columns = ([x for x in labels if x not in shared] for labels in (a_labels, b_labels))
-    a_sizes, b_sizes = (dict(zip(labels, _sizes(x), strict=True)) for x, labels in (left, right))
+    batch = [label for label in shared if label in kept]
+    summed = [label for label in shared if label not in kept]
+    rows = [label for label in a_labels if label not in shared]
+    columns = [label for label in b_labels if label not in shared]
+    a_sizes = dict(zip(a_labels, _sizes(a), strict=True))
+    b_sizes = dict(zip(b_labels, _sizes(b), strict=True))
 
     def matrices(x: Tensor, labels: list[Any], sizes: dict[Any, Any], *groups: list[Any]) -> Tensor:
         x = _ordered(x, labels, [*batch, *groups[0], *groups[1]])
@@ -52,12 +57,7 @@ def _contract(
         matrices(a, a_labels, a_sizes, rows, summed),
         matrices(b, b_labels, b_sizes, summed, columns),
     )
-    shape = [
-        *(
-            shaping.shape(product)[i] if x.value is None else x.value
-            for i, x in enumerate(product.shape[:-2])
-        )
-    ]
+    shape = _sizes(product, len(batch))
     shape += [*(a_sizes[label] for label in rows), *(b_sizes[label] for label in columns)]
     return shaping.reshape(product, shape, name), [*batch, *rows, *columns]
 
@@ -69,15 +69,16 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
         if axes is None or a.static_rank is None or b.static_rank is None:
             raise NotImplementedError("Tensorlet's tensordot needs static ranks and axes.")
         if not hasattr(axes, "__len__") or getattr(axes, "ndim", 1) == 0:
+            if axes < 0:
+                raise ValueError(f"The number of axes must not be negative, but is {axes}.")
             axes = range(-int(axes), 0), range(int(axes))
         a_axes, b_axes = (list(side) if hasattr(side, "__len__") else [side] for side in axes)
         if len(a_axes) != len(b_axes):
             raise ValueError(f"Cannot pair the axes {a_axes} with {b_axes}.")
         a_labels, b_labels = list(range(a.static_rank)), list(range(-b.static_rank, 0))
         for a_axis, b_axis in zip(a_axes, b_axes, strict=True):
-            b_labels[shapes.positive_axis(b_axis, b.static_rank)] = shapes.positive_axis(
-                a_axis, a.static_rank
-            )
+            label = shapes.positive_axis(a_axis, a.static_rank)
+            b_labels[shapes.positive_axis(b_axis, b.static_rank)] = label
         nodes = sum(4 if x.shape.is_fully_defined() else 19 for x in (a, b))
         with counted_as(a.graph, nodes + (3 if nodes == 8 else 5)):
             return _contract((a, a_labels), (b, b_labels), (), scope)[0]
@@ -185,7 +186,9 @@ def norm(
         raise ValueError(
             f"There is no {'matrix' if is_matrix else 'vector'} norm of order {ord!r}."
         )
-    axes = None if axis is None else list(axis) if is_matrix else [axis]
+    if is_matrix and axis[0] == axis[1]:
+        raise ValueError(f"A matrix norm needs two different axes, not {axis}.")
+    axes = None if axis is None else np.ravel(axis).tolist()
     with name_scope(name, "norm", [tensor]):
         x = convert_to_tensor(tensor)
         if is_matrix and ord == 2:
@@ -195,17 +198,15 @@ def norm(
         elif is_matrix:
             first, second = axis if ord == 1 else axis[::-1]
             result = reductions.reduce_max(reductions.reduce_sum(abs(x), first, True), second, True)
-        elif ord in (1, math.inf):
-            result = (reductions.reduce_sum if ord == 1 else reductions.reduce_max)(
-                abs(x), axes, True
-            )
+        elif ord == 1:
+            result = reductions.reduce_sum(abs(x), axes, True)
+        elif ord == math.inf:
+            result = reductions.reduce_max(abs(x), axes, True)
         else:
             result = arithmetic.pow(reductions.reduce_sum(abs(x) ** ord, axes, True), 1.0 / ord)
-        return (
-            result
-            if either(keepdims=keepdims, keep_dims=keep_dims)
-            else shaping.squeeze(result, axes)
-        )
+        if either(keepdims=keepdims, keep_dims=keep_dims):
+            return result
+        return shaping.squeeze(result, axes)
 
 
 def _spectral(x: Tensor, axes: list[int]) -> Tensor:

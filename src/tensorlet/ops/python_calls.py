@@ -15,7 +15,9 @@ from tensorlet.graph.operation import HostOp, Operation, Resources
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Operand, Tensor
 
+from . import files
 from .assertions import shown_item, summarized
+from .families import as_list
 
 _ERRORS: dict[Any, type[errors.OpError]] = {
     (ValueError, TypeError): errors.InvalidArgumentError,
@@ -55,7 +57,7 @@ class PyFunc(HostOp):
         with as_op_errors():
             returned = self._function.call(*(x.copy() if x.ndim else x[()] for x in inputs))
         types = self.attrs["Tout"]
-        values = returned if isinstance(returned, list | tuple) else [returned]
+        values = as_list(returned)
         if types and len(values) != len(types):
             raise ValueError(
                 f"The function returns {len(values)} values, but Tout has {len(types)}."
@@ -97,12 +99,13 @@ def py_func(
     stateful: bool = True,
     name: str | None = None,
 ) -> Any:
-    is_list, function = isinstance(Tout, list | tuple), _Function(func)
-    types = [dtypes.as_dtype(x) for x in (Tout if is_list else [Tout])]
-    op = (PyFunc if stateful else PyFuncStateless).build(
-        inp, name=name, token=function.token, Tout=types
-    )
-    return (list(op.outputs) or op) if is_list else op.outputs[0]
+    function = _Function(func)
+    types = [dtypes.as_dtype(x) for x in as_list(Tout)]
+    kind = PyFunc if stateful else PyFuncStateless
+    op = kind.build(inp, name=name, token=function.token, Tout=types)
+    if isinstance(Tout, list | tuple):
+        return list(op.outputs) or op
+    return op.outputs[0]
 
 
 def session_call(
@@ -146,8 +149,9 @@ def print_through(
     summarize: int | None = None,
     name: str | None = None,
 ) -> Tensor:
-    given = {"message": message and as_bytes(message), "first_n": first_n, "summarize": summarize}
-    return Print.apply(input_, data, name=name, **{k: x for k, x in given.items() if x is not None})
+    attrs: dict[str, Any] = {"first_n": first_n, "summarize": summarize}
+    given = {key: value for key, value in attrs.items() if value is not None}
+    return Print.apply(input_, data, name=name, message=as_bytes(message or ""), **given)
 
 
 def print_op(
@@ -159,6 +163,8 @@ def print_op(
     name: str | None = None,
 ) -> Operation:
     """`tf.print`. `summarize` is the number of elements to show at each end of an axis."""
+    if isinstance(output_stream, str) and not output_stream.startswith("file://"):
+        raise ValueError(f"To print to a file, write file://{output_stream} as the output_stream.")
     leaves = nest.flatten(inputs)
     places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, Operand)]
     options = (
@@ -170,6 +176,9 @@ def print_op(
         items = nest.pack_sequence_as(inputs, [texts.get(i, leaf) for i, leaf in enumerate(leaves)])
         if callable(output_stream):
             output_stream(sep.join(map(str, items)))
+        elif isinstance(output_stream, str):
+            with files.reporting(output_stream), open(files.local_path(output_stream), "a") as file:
+                print(*items, sep=sep, end=end, file=file)
         else:
             print(*items, sep=sep, end=end, file=output_stream or sys.stderr)
 

@@ -11,6 +11,7 @@ from tensorlet.graph.tensor import Tensor
 from tensorlet.graph.tensor_shape import TensorShape
 
 from . import queue_ops
+from .families import as_list
 from .random import salted_seed
 
 __all__ = ["FIFOQueue", "QueueBase", "RandomShuffleQueue"]
@@ -82,7 +83,7 @@ class QueueBase:
         # Like TensorFlow, this drops any values beyond the number of components.
         return [
             convert_to_tensor(value, dtype, f"component_{i}")
-            for i, (value, dtype) in enumerate(zip(_listed(values), self.dtypes, strict=False))
+            for i, (value, dtype) in enumerate(zip(as_list(values), self.dtypes, strict=False))
         ]
 
     def _dequeue(self, kind: type[Operation], name: str, *count: Any) -> Any:
@@ -129,13 +130,9 @@ class RandomShuffleQueue(QueueBase):
         super().__init__(*_described(handle, names))
 
 
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
 def _common_attrs(capacity: int, dtypes: Any, shapes: Any, shared_name: str | None) -> Any:
     return {
-        "component_types": [as_dtype(dtype).base_dtype for dtype in _listed(dtypes)],
+        "component_types": [as_dtype(dtype).base_dtype for dtype in as_list(dtypes)],
         "shapes": [] if shapes is None else _element_shapes(shapes),
         "capacity": int(capacity),
         "shared_name": shared_name or "",
@@ -157,5 +154,5 @@ def _element_shapes(shapes: Any) -> list[Any]:
 def _described(handle: Tensor, names: Any) -> tuple[list[DType], Any, Any, Tensor]:
     """The arguments of `QueueBase`."""
     attrs = handle.op.attrs
-    names = None if names is None else _listed(names)
+    names = None if names is None else as_list(names)
     return attrs["component_types"], attrs["shapes"] or None, names, handle

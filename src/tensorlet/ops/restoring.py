@@ -113,12 +113,12 @@ class RestoreV2(LoadingOp):
 
     def wanted(self, ops: set[Any]) -> list[Wanted]:
         """What it needs of a checkpoint for `ops`, which assign its outputs, to succeed."""
-        return [
-            Wanted(name, x.dtype, *((part.full_shape, False) if part else _needed_shape(x, ops)))
-            for (name, part), x in zip(
-                self._constant_slices(len(self.outputs)), self.outputs, strict=False
-            )
-        ]
+        requests = self._constant_slices(len(self.outputs))
+        found = []
+        for (name, part), x in zip(requests, self.outputs, strict=False):
+            shape, may_reshape = (part.full_shape, False) if part else _needed_shape(x, ops)
+            found.append(Wanted(name, x.dtype, shape, may_reshape))
+        return found
 
     def locate(self, opened: Resources, prefix: np.ndarray, *inputs: Any) -> list[Source]:
         path, requests = path_in(prefix), _requests(inputs, len(self.outputs))

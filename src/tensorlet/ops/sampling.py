@@ -33,6 +33,8 @@ class Multinomial(HostOp):
         if logits.ndim != 2 or not logits.shape[1]:
             raise ValueError(f"logits must be a matrix with columns, not {list(logits.shape)}")
         rows, samples = len(logits), count.item()
+        if samples < 0:
+            raise ValueError(f"num_samples must not be negative, but is {samples}")
         generator = generator_of(self, resources)
         start = generator.reserve(rows * -(-samples // 4) * 4 * 2 * BLOCKS_PER_NUMBER)
         draws = generator.doubles(start, rows * samples).reshape(rows, samples)
@@ -109,18 +111,17 @@ class RandomGamma(HostOp):
         uniform, normal = (
             _Draws(generator.seeds, positions, f) for f in (philox.uniforms, philox.normals)
         )
-        result, ones = np.empty_like(alphas), np.flatnonzero(alphas == 1)
+        result = np.full_like(alphas, np.nan)
+        ones = np.flatnonzero(alphas == 1)
         result[ones] = -np.log1p(-uniform.next(ones))
         pending = np.flatnonzero(alphas != 1)
         shifted = alphas + np.where(alphas < 1, 2, -1) / 3
-        result[pending] = np.nan
         while len(pending):
             x = normal.next(pending)
             cubes = (1 + x / np.sqrt(9 * shifted[pending])) ** 3
             tried, x, cubes = pending[cubes > 0], x[cubes > 0], cubes[cubes > 0]
-            is_taken = np.log(uniform.next(tried)) < x * x / 2 + shifted[tried] * (
-                1 - cubes + np.log(cubes)
-            )
+            bounds = x * x / 2 + shifted[tried] * (1 - cubes + np.log(cubes))
+            is_taken = np.log(uniform.next(tried)) < bounds
             result[tried[is_taken]] = (shifted[tried] * cubes)[is_taken]
             pending = pending[np.isnan(result[pending])]
         small = np.flatnonzero(alphas < 1)

@@ -75,7 +75,8 @@ class SaveV2(BorrowingOp):
         return []
 
     def compute(self, resources: Resources, prefix: Any, *inputs: Any) -> list[Any]:
-        path, (names, specs, *arrays) = path_in(prefix), inputs
+        path = path_in(prefix)
+        names, specs, *arrays = inputs
         items = _items(names, specs, arrays)
         with reporting(path):
             make_folder_for(path)
@@ -108,9 +109,10 @@ class MergeV2Checkpoints(HostOp):
         with reporting(path):
             make_folder_for(path)
             bundle_writing.merge(sources, path)
-        for source in sources if self.attrs["delete_old_dirs"] else ():
-            with suppress(OSError):  # only an empty folder goes
-                os.rmdir(os.path.dirname(source))
+        if self.attrs["delete_old_dirs"]:
+            for source in sources:
+                with suppress(OSError):  # only an empty folder goes
+                    os.rmdir(os.path.dirname(source))
         return []
 
 

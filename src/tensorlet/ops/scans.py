@@ -14,7 +14,6 @@ from tensorlet.graph.tensor import Tensor
 
 from . import arithmetic, elementwise, filling, gathering, reductions, shaping, sources
 from .families import either
-from .sizes import known_axis, size_vector
 
 
 class _Running(HostOp):
@@ -88,9 +87,8 @@ class ReverseSequence(LoweredOp):
         gathering.check_indices(lengths, steps + 1, "seq_lengths")
         ends = ir.reshape(ir.cast(lengths, np.int64), [batch, 1])
         places = ir.iota(steps)
-        origins = ir.iota(batch, rank=2) * steps + ir.select(
-            places < ends, ends - 1 - places, places
-        )
+        turned = ir.select(places < ends, ends - 1 - places, places)
+        origins = ir.iota(batch, rank=2) * steps + turned
         result = ir.gather(ir.reshape(x, [batch * steps, *rest]), origins)
         return ir.transpose(result, [order.index(axis) for axis in range(x.rank)])
 
@@ -124,27 +122,3 @@ def sequence_mask(
         places = filling.range(sources.constant(0, maxlen.dtype), maxlen)
         ends = elementwise.cast(shaping.expand_dims(lengths, -1), maxlen.dtype)
         return elementwise.cast(places < ends, dtype)
-
-
-class Roll(LoweredOp):
-    signature = "input: T, shift: Tshift, axis: Taxis -> T"
-    allowed = {"Tshift": dtypes.INDICES, "Taxis": dtypes.INDICES}
-
-    def infer(self) -> StaticShape:
-        return self.inputs[0].static_shape
-
-    def lower(self, x: ir.Value, shifts: ir.Value, axes: ir.Value) -> ir.Value:
-        amounts = size_vector(ir.reshape(shifts, [shifts.size]), int(axes.size))
-        for amount, axis in zip(amounts, ir.known_array(axes).flat, strict=True):
-            position = known_axis(ir.constant(axis), x.rank)
-            size = x.shape[position]
-            places = ir.iota(size) - amount
-            x = ir.gather(x, places - places // size * size, position)
-        return x
-
-    def gradient(self, grad: Tensor) -> list[Tensor | None]:
-        return [roll(grad, -self.inputs[1], self.inputs[2]), None, None]
-
-
-def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
-    return Roll.apply(input, shift, axis, name=name)

@@ -1,17 +1,15 @@
-"""Updates of chosen elements, in variables and in tensors, and gathers within a batch."""
+"""Updates of chosen elements, in variables and in tensors."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from tensorlet import ir
 from tensorlet.graph import dtypes
-from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.operation import LoweredOp, Ref
-from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
-from . import filling, gathering, scans, shaping, state
+from . import filling, gathering, state
 from .twins import on_resources
 
 
@@ -50,9 +48,8 @@ def _at_elements(x: ir.Value, indices: ir.Value, updates: ir.Value, sign: int) -
     """Adds, subtracts, or with a sign of 0 replaces."""
     numbers, rows = gathering.row_numbers(indices, x.shape)
     updates = -updates if sign < 0 else updates
-    return ir.reshape(
-        ir.scatter(ir.reshape(x, rows), numbers, updates, "add" if sign else None), x.shape
-    )
+    changed = ir.scatter(ir.reshape(x, rows), numbers, updates, "add" if sign else None)
+    return ir.reshape(changed, x.shape)
 
 
 @on_resources("ResourceScatterNdUpdate", attributes={"use_locking": True})
@@ -128,34 +125,3 @@ class TensorScatterSub(TensorScatterUpdate):
 
 tensor_scatter_update = TensorScatterUpdate.of
 tensor_scatter_add, tensor_scatter_sub = TensorScatterAdd.of, TensorScatterSub.of
-
-
-def meshgrid(*args: Any, indexing: str = "xy", name: str = "meshgrid") -> list[Tensor]:
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f'indexing must be "xy" or "ij", not {indexing!r}.')
-    with name_scope(name, values=args):
-        axes = list(range(len(args)))
-        if indexing == "xy":
-            axes[:2] = axes[1::-1]
-        lines = [shaping.reshape(x, [-1]) for x in args]
-        shape = [shaping.size(lines[axis]) for axis in axes]
-        turned = [
-            shaping.reshape(x, [-1 if i == axis else 1 for i in range(len(axes))])
-            for x, axis in zip(lines, axes, strict=True)
-        ]
-        return [shaping.broadcast_to(x, shape) for x in turned]
-
-
-def batch_gather(params: Any, indices: Any, name: str | None = None) -> Tensor:
-    indices = convert_to_tensor(indices, name="indices")
-    return gathering.gather(
-        params, indices, name=name or "BatchGather", batch_dims=len(indices.shape) - 1
-    )
-
-
-def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
-    with name_scope(name, "Repeat", [input, repeats]):
-        x = shaping.reshape(input, [-1]) if axis is None else convert_to_tensor(input)
-        counts = shaping.broadcast_to(repeats, [shaping.shape(x)[axis or 0]])
-        origins = gathering.true_indices(scans.sequence_mask(counts))[:, 0]
-        return gathering.gather(x, origins, axis=axis or 0)

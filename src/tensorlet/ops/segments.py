@@ -18,9 +18,8 @@ from .gathering import UnsortedSegmentSum, gather_or_zero, unsorted_segment_sum
 def _winners_gradient(op: LoweredOp, grad: Tensor) -> Tensor:
     """Equal winners share."""
     data, ids = op.inputs[:2]
-    has_won = elementwise.cast(
-        arithmetic.equal(data, gather_or_zero(op.outputs[0], ids)), data.dtype
-    )
+    best = gather_or_zero(op.outputs[0], ids)
+    has_won = elementwise.cast(arithmetic.equal(data, best), data.dtype)
     counts = unsorted_segment_sum(has_won, ids, shaping.shape(grad)[0])
     return has_won * gather_or_zero(grad / arithmetic.maximum(counts, 1), ids)
 
@@ -51,9 +50,8 @@ class UnsortedSegmentProd(UnsortedSegmentSum):
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
         data, ids, count = self.inputs
         is_zero = elementwise.cast(arithmetic.equal(data, 0), data.dtype)
-        others = gather_or_zero(grad * self.apply(data + is_zero, ids, count), ids) / (
-            data + is_zero
-        )
+        nonzero = data + is_zero
+        others = gather_or_zero(grad * self.apply(nonzero, ids, count), ids) / nonzero
         other_zeros = gather_or_zero(unsorted_segment_sum(is_zero, ids, count), ids) - is_zero
         return [others * elementwise.cast(other_zeros < 1, data.dtype), None, None]
 
@@ -107,7 +105,8 @@ class _Sorted(LoweredOp):
     def lower(self, data: ir.Value, ids: ir.Value) -> ir.Value:
         if ids.rank != 1 or data.shape[:1] != ids.shape:
             raise ValueError(f"Expected one segment id for each row of {ir.examples(data.shape)}")
-        (length,), count = ids.shape, 0
+        (length,) = ids.shape
+        count = 0
         if length > 0:
             count = cast(int, ir.known_element(ids, length - 1) + 1)
             earlier = ir.concat([ir.zeros([1], ids.dtype), ir.slice(ids, [0], [length - 1])], 0)

@@ -13,18 +13,12 @@ from tensorlet.graph.dtypes import INDICES, DType, as_dtype, int32
 from tensorlet.graph.operation import LoweredOp
 from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.shapes import StaticShape
+from tensorlet.graph.sparse_tensor import SparseTensor, SparseTensorValue
 from tensorlet.graph.tensor import Tensor
 
-from . import broadcasting, filling, joining, reductions, sources
+from . import broadcasting, elementwise, filling, joining, reductions, sources
 from .families import either
-from .sizes import (
-    inserted,
-    size_vector,
-    spliced,
-    static_int,
-    static_vector,
-    unknown_sizes,
-)
+from .sizes import inserted, size_vector, spliced, static_int, static_vector, unknown_sizes
 
 __all__ = [
     "broadcast_to",
@@ -93,6 +87,9 @@ class Shape(_Measure):
 
 
 def shape(input: Any, name: str | None = None, out_type: Any = int32) -> Tensor:
+    if isinstance(input, SparseTensor | SparseTensorValue):
+        with name_scope(name, "Shape", [input.dense_shape]):
+            return elementwise.cast(input.dense_shape, out_type)
     return Shape.folded(input, name, as_dtype(out_type), out_type=as_dtype(out_type))
 
 
@@ -124,6 +121,9 @@ class Size(_Measure):
 
 
 def size(input: Any, name: str | None = None, out_type: Any = int32) -> Tensor:
+    if isinstance(input, SparseTensor | SparseTensorValue):
+        with name_scope(name, "Size", [input.dense_shape]) as scope:
+            return reductions.reduce_prod(shape(input, out_type=out_type), 0, name=scope)
     return Size.folded(input, name, as_dtype(out_type), out_type=as_dtype(out_type))
 
 
@@ -139,6 +139,8 @@ class Rank(_Measure):
 
 
 def rank(input: Any, name: str | None = None) -> Tensor:
+    if isinstance(input, SparseTensor | SparseTensorValue):
+        return size(input.dense_shape, name or "Rank")
     return Rank.folded(input, name, int32)
 
 

@@ -17,10 +17,8 @@ from tensorlet.graph.tensor import Operand, Tensor
 from tensorlet.graph.tensor_shape import Dimension
 
 from . import elementwise, filling, gathering, joining, padding, shaping
-from .sizes import (
-    size_vector,
-    static_vector,
-)
+from .families import as_list, declared_attrs
+from .sizes import size_vector, static_vector
 
 __all__ = ["slice", "strided_slice"]
 
@@ -181,10 +179,6 @@ class _Strided(LoweredOp):
     allowed = {"Index": INDICES}
     attributes = dict.fromkeys(_MASKS, 0)
 
-    @property
-    def _masks(self) -> dict[str, Any]:
-        return {mask: self.attrs[mask] for mask in _MASKS}
-
     def _window(
         self, sizes: Sequence[ir.Size], begin: ir.Value, end: ir.Value, strides: ir.Value
     ) -> tuple[list[_Span], dict[int, ir.Value], ir.Shape]:
@@ -229,7 +223,8 @@ class StridedSlice(_Strided):
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
         x, *vectors = self.inputs
         shape = shaping.shape(x, out_type=self.attrs["Index"])
-        return [StridedSliceGrad.apply(shape, *vectors, grad, **self._masks), None, None, None]
+        for_input = StridedSliceGrad.apply(shape, *vectors, grad, **declared_attrs(self))
+        return [for_input, None, None, None]
 
 
 class StridedSliceGrad(_Strided):
@@ -252,7 +247,7 @@ class StridedSliceGrad(_Strided):
         return result
 
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
-        return [*[None] * 4, StridedSlice.apply(grad, *self.inputs[1:4], **self._masks)]
+        return [*[None] * 4, StridedSlice.apply(grad, *self.inputs[1:4], **declared_attrs(self))]
 
 
 def strided_slice(
@@ -281,7 +276,7 @@ def getitem(tensor: Any, key: Any) -> Tensor:
         return gathering.boolean_mask(tensor, key)
     entries = []
     masks = dict.fromkeys(_MASKS, 0)
-    for i, item in enumerate(key if isinstance(key, list | tuple) else [key]):
+    for i, item in enumerate(as_list(key)):
         entry, marks = _entry(item)
         entries.append(entry)
         for mask in marks:

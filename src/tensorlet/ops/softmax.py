@@ -90,5 +90,6 @@ def _along(apply: Callable[..., Tensor], logits: Any, axis: Any, name: str | Non
         axis.graph.prevent_feeding(axis)
     order = list(range(rank))
     order[position], order[-1] = order[-1], order[position]
-    with counted_as(logits.graph, 37 if isinstance(axis, Operand) else 35 if axis < 0 else 31):
+    nodes = 35 if position < 0 else 31
+    with counted_as(logits.graph, 37 if isinstance(axis, Operand) else nodes):
         return shaping.transpose(apply(shaping.transpose(logits, order)), order, name=name)

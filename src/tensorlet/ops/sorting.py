@@ -1,4 +1,4 @@
-"""Ops that order, search and count."""
+"""Ops that order and search."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
-from . import arithmetic, clipping, elementwise, filling, gathering, joining, reductions, shaping
+from . import filling, gathering, joining, reductions, shaping
 from .sizes import static_int
 
 
@@ -36,10 +36,8 @@ class TopKV2(HostOp):
     attributes = {"sorted": True}
 
     def infer(self) -> list[StaticShape]:
-        shape, k = (
-            shapes.with_rank_at_least(self.inputs[0].static_shape, 1),
-            static_int(self.inputs[1]),
-        )
+        shape = shapes.with_rank_at_least(self.inputs[0].static_shape, 1)
+        k = static_int(self.inputs[1])
         if shape and k is not None and not 0 <= k <= (k if shape[-1] is None else shape[-1]):
             raise ValueError(f"Cannot take the top {k} of {shape[-1]} elements")
         return [shape and (*shape[:-1], k)] * 2
@@ -67,18 +65,24 @@ def top_k(input: Any, k: Any = 1, sorted: bool = True, name: str | None = None) 
     return TopK(*TopKV2.build(input, k, name=name, sorted=bool(sorted)).outputs)
 
 
-def _sorted(values: Any, axis: int, direction: str) -> list[Tensor]:
+def _sorted(values: Any, axis: Any, direction: str) -> list[Tensor]:
     if direction not in ("ASCENDING", "DESCENDING"):
         raise ValueError(f'direction must be "ASCENDING" or "DESCENDING", not {direction!r}.')
     x = convert_to_tensor(values, name="values")
     order = None
+    axis = static_int(axis) if isinstance(axis, Tensor) else axis
+    if axis is None:
+        raise ValueError("The axis to sort along must be a constant.")
     if axis != -1:
+        axis = shapes.positive_axis(axis, len(x.shape))
         order = list(range(len(x.shape)))
         order[axis], order[-1] = order[-1], order[axis]
         x = shaping.transpose(x, order)
 
     def turned(x: Tensor) -> Tensor:
-        return x if direction == "DESCENDING" else (-1 - x if x.dtype.is_integer else -x)
+        if direction == "DESCENDING":
+            return x
+        return -1 - x if x.dtype.is_integer else -x  # the least integer has no negative
 
     top = top_k(turned(x), x.shape[-1].value or shaping.shape(x)[-1])
     return [shaping.transpose(y, order) if order else y for y in (turned(top.values), top.indices)]
@@ -117,9 +121,8 @@ class InTopKV2(LoweredOp):
         if x.rank != 2 or targets.shape != x.shape[:1]:
             raise ValueError(f"Expected one target for each row of {ir.examples(x.shape)}")
         rows, columns = x.shape
-        own = ir.gather(
-            ir.reshape(x, [x.size]), ir.iota(rows) * columns + ir.cast(targets, np.int64)
-        )
+        places = ir.iota(rows) * columns + ir.cast(targets, np.int64)
+        own = ir.gather(ir.reshape(x, [x.size]), places)
         better = ir.reduce("add", ir.cast(x > ir.reshape(own, [rows, 1]), k.dtype), [1])
         is_finite = ir.reduce("and", abs(x) < np.inf, [1])
         return (better < k) & is_finite & (targets >= 0) & (targets < columns)
@@ -171,27 +174,6 @@ def searchsorted(
     return shaping.reshape(found, shaping.shape(values))
 
 
-class UniqueWithCounts(gathering.Unique):
-    signature = "x: T -> T, out_idx, out_idx"
-
-    def infer(self) -> list[StaticShape]:
-        return [*super().infer(), (None,)]
-
-    def compute(self, resources: Resources, x: np.ndarray) -> list[Any]:
-        items, positions = super().compute(resources, x)
-        return [items, positions, np.bincount(positions)]
-
-
-class Counted(NamedTuple):
-    y: Tensor
-    idx: Tensor
-    count: Tensor  # type: ignore[assignment]
-
-
-def unique_with_counts(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Counted:
-    return Counted(*UniqueWithCounts.build(x, name=name, out_idx=dtypes.as_dtype(out_idx)).outputs)
-
-
 class ListDiff(HostOp):
     signature = "x: T, y: T -> T, out_idx"
     allowed = {"out_idx": dtypes.INDICES}
@@ -201,7 +183,8 @@ class ListDiff(HostOp):
         return [(None,), (None,)]
 
     def compute(self, resources: Resources, x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-        shapes.merge((None,), (None,) * x.ndim, (None,) * y.ndim)
+        shapes.with_rank(x.shape, 1)
+        shapes.with_rank(y.shape, 1)
         positions = np.flatnonzero(~np.isin(x, y))
         return [x[positions], positions]
 
@@ -214,63 +197,5 @@ class Difference(NamedTuple):
 def setdiff1d(
     x: Any, y: Any, index_dtype: Any = dtypes.int32, name: str | None = None
 ) -> Difference:
-    return Difference(
-        *ListDiff.build(x, y, name=name, out_idx=dtypes.as_dtype(index_dtype)).outputs
-    )
-
-
-def bincount(
-    arr: Any,
-    weights: Any = None,
-    minlength: Any = None,
-    maxlength: Any = None,
-    dtype: Any = dtypes.int32,
-) -> Tensor:
-    with name_scope("bincount", values=[arr]):
-        ids = convert_to_tensor(arr, dtypes.int32, "arr")
-        length = arithmetic.maximum(
-            reductions.reduce_max(ids) + 1, 0 if minlength is None else minlength
-        )
-        if maxlength is not None:
-            length = arithmetic.minimum(length, maxlength)
-            ids = arithmetic.where(ids < length, ids, -filling.ones_like(ids))
-        amounts = filling.ones_like(ids, dtype) if weights is None else weights
-        return gathering.unsorted_segment_sum(amounts, ids, length)
-
-
-def histogram_fixed_width(
-    values: Any,
-    value_range: Any,
-    nbins: Any = 100,
-    dtype: Any = dtypes.int32,
-    name: str | None = None,
-) -> Tensor:
-    with name_scope(name, "histogram_fixed_width", [values]):
-        x, bounds = (elementwise.cast(x, dtypes.float64) for x in (values, value_range))
-        count = elementwise.cast(nbins, dtypes.float64)
-        bins = clipping.clip_by_value(
-            (x - bounds[0]) / ((bounds[1] - bounds[0]) / count), 0, count - 1
-        )
-        ids = elementwise.cast(bins, dtypes.int32)
-        return gathering.unsorted_segment_sum(filling.ones_like(ids, dtype), ids, nbins)
-
-
-def confusion_matrix(
-    labels: Any,
-    predictions: Any,
-    num_classes: Any = None,
-    dtype: Any = dtypes.int32,
-    name: str | None = None,
-    weights: Any = None,
-) -> Tensor:
-    with name_scope(name, "confusion_matrix", [labels, predictions]):
-        columns = [
-            shaping.reshape(elementwise.cast(x, dtypes.int64), [-1]) for x in (labels, predictions)
-        ]
-        places = joining.stack(columns, 1)
-        count = reductions.reduce_max(places) + 1 if num_classes is None else num_classes
-        count = elementwise.cast(count, dtypes.int64)
-        amounts = (
-            filling.ones_like(columns[0]) if weights is None else shaping.reshape(weights, [-1])
-        )
-        return gathering.scatter_nd(places, elementwise.cast(amounts, dtype), [count, count])
+    op = ListDiff.build(x, y, name=name, out_idx=dtypes.as_dtype(index_dtype))
+    return Difference(*op.outputs)

@@ -11,7 +11,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.sparse_tensor import SparseTensor, SparseTensorValue
 from tensorlet.graph.tensor import Tensor
 
-from . import filling
+from . import broadcasting, filling, gathering, reductions, shaping
 
 __all__ = ["SparseTensor", "SparseTensorValue", "sparse_tensor_to_dense", "sparse_to_dense"]
 
@@ -48,6 +48,13 @@ class SparseToDense(HostOp):
         dense.put(positions, values)
         return [dense]
 
+    def gradient(self, grad: Tensor) -> list[Tensor | None]:
+        indices, shape, values, _ = self.inputs
+        picked = gathering.gather_nd(grad, shaping.reshape(indices, [-1, shaping.size(shape)]))
+        for_default = reductions.reduce_sum(grad) - reductions.reduce_sum(picked)
+        # One scalar may stand for all the values.
+        return [None, None, broadcasting.undo(picked, values, picked.static_shape), for_default]
+
 
 def _refuse_any(is_bad: Any, rows: np.ndarray, reason: str) -> None:
     if is_bad.any():
@@ -66,16 +73,19 @@ def sparse_to_dense(
     return SparseToDense.apply(*inputs, name=name, validate_indices=validate_indices)
 
 
+def as_sparse(value: Any) -> SparseTensor:
+    if not isinstance(value, SparseTensor | SparseTensorValue):
+        raise TypeError(f"Expected a SparseTensor, but got {value!r}.")
+    return value if isinstance(value, SparseTensor) else SparseTensor.from_value(value)
+
+
 def sparse_tensor_to_dense(
     sp_input: SparseTensor | SparseTensorValue,
     default_value: Any = None,
     validate_indices: bool = True,
     name: str | None = None,
 ) -> Tensor:
-    if isinstance(sp_input, SparseTensorValue):
-        sp_input = SparseTensor.from_value(sp_input)
-    if not isinstance(sp_input, SparseTensor):
-        raise TypeError("Input must be a SparseTensor.")
+    sp_input = as_sparse(sp_input)
     if default_value is None:
         with sp_input.graph.as_default():
             default_value = filling.zeros([], sp_input.dtype)

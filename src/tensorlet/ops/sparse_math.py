@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from tensorlet import ir
 from tensorlet.graph import dtypes, shapes
 from tensorlet.graph.constants import constant_shape
@@ -31,12 +29,7 @@ from . import (
 )
 from .families import either
 from .sizes import size_vector
-
-
-def as_sparse(value: Any) -> SparseTensor:
-    if not isinstance(value, SparseTensor | SparseTensorValue):
-        raise TypeError(f"Expected a SparseTensor, but got {value!r}.")
-    return value if isinstance(value, SparseTensor) else SparseTensor.from_value(value)
+from .sparse import as_sparse
 
 
 def _parts(x: SparseTensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -44,21 +37,20 @@ def _parts(x: SparseTensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SparseTensor:
-    names = [name and f"{name}/{part}" for part in ("shape", "values", "indices")]
+    def named(part: str) -> str | None:
+        return name and f"{name}/{part}"
+
     if isinstance(shape, Operand):
         rank = shape.shape[0].value
     else:
         rank = None if shape is None else len(shape)
-        is_known = shape is not None and all(
-            getattr(x, "value", x) not in (None, -1) for x in shape
-        )
-        shape = (
-            convert_to_tensor([int(x) for x in shape], dtypes.int64, names[0])
-            if is_known
-            else sources.placeholder(dtypes.int64, [rank], names[0])
-        )
-    values = sources.placeholder(dtype, [None], names[1])
-    return SparseTensor(sources.placeholder(dtypes.int64, [None, rank], names[2]), values, shape)
+        if shape is None or any(getattr(x, "value", x) in (None, -1) for x in shape):
+            shape = sources.placeholder(dtypes.int64, [rank], named("shape"))
+        else:
+            shape = convert_to_tensor([int(x) for x in shape], dtypes.int64, named("shape"))
+    values = sources.placeholder(dtype, [None], named("values"))
+    indices = sources.placeholder(dtypes.int64, [None, rank], named("indices"))
+    return SparseTensor(indices, values, shape)
 
 
 class SparseTensorDenseMatMul(LoweredOp):
@@ -81,9 +73,8 @@ class SparseTensorDenseMatMul(LoweredOp):
             raise ValueError(
                 f"Cannot multiply {ir.examples([height, depth])} by {ir.examples(b.shape)}"
             )
-        rows, columns = [
-            ir.reshape(joining.section(indices, 1, i, 1), values.shape) for i in (0, 1)
-        ][::order]
+        both = [ir.reshape(joining.section(indices, 1, i, 1), values.shape) for i in (0, 1)]
+        rows, columns = both[::order]
         gathering.check_indices(rows, height, "rows")
         products = ir.reshape(values, [values.size, 1]) * gathering.take(b, columns, 0)
         return ir.scatter(ir.zeros([height, b.shape[1]], b.dtype), rows, products, "add")
@@ -96,12 +87,8 @@ class SparseTensorDenseMatMul(LoweredOp):
         columns = gathering.gather(
             shaping.transpose(b) if flip_b else b, indices[:, int(not flip_a)]
         )
-        return [
-            None,
-            reductions.reduce_sum(rows * columns, 1),
-            None,
-            shaping.transpose(for_b) if flip_b else for_b,
-        ]
+        for_values = reductions.reduce_sum(rows * columns, 1)
+        return [None, for_values, None, shaping.transpose(for_b) if flip_b else for_b]
 
 
 def sparse_tensor_dense_matmul(
@@ -128,7 +115,13 @@ def combine_with_dense(build: Callable[..., Tensor], x: SparseTensor, dense: Any
     """Only the dense operand is broadcast, and the result has the sparse one's indices."""
     other = convert_to_tensor(dense, x.dtype, name="y")
     if other.static_rank != 0:
-        other = gathering.gather_nd(shaping.broadcast_to(other, x.dense_shape), x.indices)
+        # The broadcast may be huge, so only its shape is used. A repeated axis is read at 0.
+        full = shaping.shape(shaping.broadcast_to(other, x.dense_shape), out_type=dtypes.int64)
+        ones = filling.ones([shaping.size(full) - shaping.rank(other)], dtypes.int64)
+        sizes = joining.concat([ones, shaping.shape(other, out_type=dtypes.int64)], 0)
+        is_whole = elementwise.cast(arithmetic.equal(sizes, full), dtypes.int64)
+        other = gathering.gather_nd(shaping.reshape(other, sizes), x.indices * is_whole)
+        other.set_shape(x.values.static_shape)
     return SparseTensor(x.indices, build(x.values, other), x.dense_shape)
 
 
@@ -138,6 +131,11 @@ def _strides(shape: Tensor) -> Tensor:
 
 def _positions(indices: Tensor, shape: Tensor) -> Tensor:
     return reductions.reduce_sum(indices * _strides(shape), 1)
+
+
+def _row_numbers(x: SparseTensor) -> Tensor:
+    """Counts along all axes but the last."""
+    return _positions(x.indices[:, :-1], x.dense_shape[:-1])
 
 
 def _indices(positions: Tensor, shape: Tensor) -> Tensor:
@@ -154,7 +152,10 @@ def unravel_index(indices: Any, dims: Any, name: str | None = None) -> Tensor:
 def sparse_reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
     x = as_sparse(sp_input)
     with name_scope(name, "SparseReorder", [x.values]):
-        return _picked(x, sorting.argsort(_positions(x.indices, x.dense_shape)))
+        # Two stable sorts. Where the columns are hashes, one number for each place would overflow.
+        by_column = sorting.argsort(x.indices[:, -1])
+        by_row = sorting.argsort(gathering.gather(_row_numbers(x), by_column))
+        return _picked(x, gathering.gather(by_column, by_row))
 
 
 def sparse_reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
@@ -175,6 +176,13 @@ def sparse_transpose(sp_input: Any, perm: Any = None, name: str | None = None) -
         return sparse_reorder(SparseTensor(indices, x.values, shape))
 
 
+def _alike(sizes: Tensor, differences: Tensor, complaint: str) -> Tensor:
+    """`sizes`, once a run has found no difference between its rows."""
+    agree = reductions.reduce_all(arithmetic.equal(differences, 0))
+    with control_dependencies([assertions.assert_that(agree, [complaint, sizes], -1)]):
+        return sources.identity(sizes)
+
+
 def sparse_concat(
     axis: int,
     sp_inputs: Sequence[Any],
@@ -186,14 +194,12 @@ def sparse_concat(
     pieces = [as_sparse(x) for x in sp_inputs]
     with name_scope(name, "SparseConcat", [x.values for x in pieces]):
         rank = shaping.size(pieces[0].dense_shape)
-        place = either(axis=axis, concat_dim=concat_dim) % rank
+        place = filling.range(rank)[either(axis=axis, concat_dim=concat_dim)]
         along = filling.one_hot(place, rank, dtype=dtypes.int64)
         sizes = joining.stack([x.dense_shape for x in pieces])
         if not (expand_nonconcat_dim or expand_nonconcat_dims):
-            agree = reductions.reduce_all(arithmetic.equal((sizes - sizes[0]) * (1 - along), 0))
             complaint = "Without expand_nonconcat_dim, the shapes may differ only along the axis:"
-            with control_dependencies([assertions.assert_that(agree, [complaint, sizes], -1)]):
-                sizes = sources.identity(sizes)
+            sizes = _alike(sizes, (sizes - sizes[0]) * (1 - along), complaint)
         starts = scans.cumsum(sizes * along, exclusive=True)
         indices = joining.concat([x.indices + starts[i] for i, x in enumerate(pieces)], 0)
         values = joining.concat([x.values for x in pieces], 0)
@@ -207,14 +213,19 @@ def sparse_add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any
         a, b = b, a
     a = as_sparse(a)
     if not isinstance(b, SparseTensor | SparseTensorValue):
-        return gathering.scatter_nd(*_parts(a)) + b
+        return arithmetic.add_n([gathering.scatter_nd(*_parts(a)), convert_to_tensor(b, a.dtype)])
     b = as_sparse(b)
+    sizes = joining.stack([a.dense_shape, b.dense_shape])
+    shape = _alike(sizes, sizes - sizes[0], "The sparse tensors to add differ in shape:")[0]
     indices = joining.concat([a.indices, b.indices], 0)
     values = joining.concat([a.values, b.values], 0)
-    x = sparse_reorder(SparseTensor(indices, values, a.dense_shape))
-    positions, groups = gathering.unique(_positions(x.indices, x.dense_shape))
-    sums = gathering.unsorted_segment_sum(x.values, groups, shaping.size(positions))
-    x = SparseTensor(_indices(positions, x.dense_shape), sums, x.dense_shape)
+    x = sparse_reorder(SparseTensor(indices, values, shape))
+    previous = joining.concat([x.indices[:1] - 1, x.indices[:-1]], 0)
+    is_new = reductions.reduce_any(arithmetic.not_equal(x.indices, previous), 1)
+    places = gathering.boolean_mask(x.indices, is_new)
+    groups = scans.cumsum(elementwise.cast(is_new, dtypes.int64)) - 1
+    sums = gathering.unsorted_segment_sum(x.values, groups, shaping.shape(places)[0])
+    x = SparseTensor(places, sums, a.dense_shape)
     least = either(threshold=threshold, thresh=thresh)
     return x if least is None else sparse_retain(x, abs(sums) >= least)
 
@@ -233,17 +244,15 @@ def sparse_reduce_sum(
     )
     shape = shaping.shape(kept, out_type=dtypes.int64)
     sums = gathering.scatter_nd(x.indices % shape, x.values, shape)
-    return (
-        sums
-        if either(keepdims=keepdims, keep_dims=keep_dims)
-        else shaping.reshape(sums, shaping.shape(dropped))
-    )
+    if either(keepdims=keepdims, keep_dims=keep_dims):
+        return sums
+    return shaping.reshape(sums, shaping.shape(dropped))
 
 
 def sparse_softmax(sp_input: Any, name: str | None = None) -> SparseTensor:
     x = as_sparse(sp_input)
     with name_scope(name, "SparseSoftmax", [x.values]):
-        rows, groups = gathering.unique(_positions(x.indices[:, :-1], x.dense_shape[:-1]))
+        rows, groups = gathering.unique(_row_numbers(x))
 
         def per_row(reduce: Any, values: Tensor) -> Tensor:
             return gathering.gather(reduce(values, groups, shaping.size(rows)), groups)
@@ -260,14 +269,16 @@ def sparse_fill_empty_rows(
     x = as_sparse(sp_input)
     with name_scope(name, "SparseFillEmptyRows", [x.values]):
         rows = x.indices[:, 0]
-        is_empty = (
-            gathering.unsorted_segment_sum(filling.ones_like(rows), rows, x.dense_shape[0]) < 1
-        )
-        added = gathering.true_indices(is_empty) * np.array([1, 0])
+        counts = gathering.unsorted_segment_sum(filling.ones_like(rows), rows, x.dense_shape[0])
+        is_empty = counts < 1
+        first_axis = filling.one_hot(0, shaping.size(x.dense_shape), dtype=dtypes.int64)
+        added = gathering.true_indices(is_empty) * first_axis
         fillers = filling.fill(shaping.shape(added)[:1], convert_to_tensor(default_value, x.dtype))
         indices = joining.concat([x.indices, added], 0)
         values = joining.concat([x.values, fillers], 0)
-        return sparse_reorder(SparseTensor(indices, values, x.dense_shape)), is_empty
+        # Within a row, the entries keep their order.
+        order = sorting.argsort(indices[:, 0])
+        return _picked(SparseTensor(indices, values, x.dense_shape), order), is_empty
 
 
 def sparse_to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Tensor:

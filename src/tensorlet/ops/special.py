@@ -42,6 +42,11 @@ def _fitted(function: Callable[[float], float], x: ir.Value, degrees: tuple[int,
     return t * current - previous + first
 
 
+def _has_minus(x: ir.Value) -> ir.Value:
+    """Also for -0, whose reciprocal shows its sign."""
+    return (x < 0) | (1 / x < 0)
+
+
 def _signed_like(magnitude: ir.Value, x: ir.Value) -> ir.Value:
     return ir.select(x < 0, -magnitude, magnitude)
 
@@ -56,9 +61,8 @@ class _Special(Unary):
         raise NotImplementedError
 
     def lower(self, x: ir.Value) -> ir.Value:
-        return ir.cast(
-            self.formula(ir.cast(x, np.promote_types(x.dtype, self.least_dtype))), x.dtype
-        )
+        wide = ir.cast(x, np.promote_types(x.dtype, self.least_dtype))
+        return ir.cast(self.formula(wide), x.dtype)
 
     def gradient(self, grad: Tensor) -> Tensor:
         return grad * self.slope(self.inputs[0])
@@ -77,7 +81,8 @@ def _angle(y: ir.Value, x: ir.Value) -> ir.Value:
     ratio = ir.select(ir.equal(low, high), ir.cast(low > 0, x.dtype), low / high)
     angle = ratio * _fitted(_atan_ratio, ratio * ratio, (9, 21))
     angle = ir.select(abs(y) > abs(x), math.pi / 2 - angle, angle)
-    return _signed_like(ir.select(x < 0, math.pi - angle, angle), y)
+    angle = ir.select(_has_minus(x), math.pi - angle, angle)
+    return ir.select(_has_minus(y), -angle, angle)
 
 
 class Atan2(Binary):
@@ -203,9 +208,8 @@ def _series(x: ir.Value, order: int) -> ir.Value:
     """The terms with Bernoulli's numbers in a derivative of log gamma, without their sign."""
     total: Any = 0.0
     for k, number in reversed(list(enumerate(_BERNOULLI, 1))):
-        total = (total + number * math.factorial(2 * k + order - 2) / math.factorial(2 * k)) / (
-            x * x
-        )
+        coefficient = number * math.factorial(2 * k + order - 2) / math.factorial(2 * k)
+        total = (total + coefficient) / (x * x)
     return total * _power(x, 1 - order)
 
 
@@ -232,7 +236,8 @@ class Lgamma(_Special):
             + _series(z, 0)
             - ir.log(product)
         )
-        return ir.select(x < 0.5, ir.log(math.pi / abs(ir.sin(_turn(x)))) - value, value)
+        value = ir.select(x < 0.5, ir.log(math.pi / abs(ir.sin(_turn(x)))) - value, value)
+        return ir.select(ir.equal(abs(x), math.inf), math.inf, value)
 
     def slope(self, x: Tensor) -> Tensor:
         return Digamma.apply(x)
@@ -283,4 +288,5 @@ def lbeta(x: Any, name: str | None = None) -> Tensor:
 
 
 acos, acosh, asin, asinh, atan, atanh = Acos.of, Acosh.of, Asin.of, Asinh.of, Atan.of, Atanh.of
-cosh, sinh, erf, erfc, lgamma, digamma = Cosh.of, Sinh.of, Erf.of, Erfc.of, Lgamma.of, Digamma.of
+cosh, sinh, lgamma, digamma = Cosh.of, Sinh.of, Lgamma.of, Digamma.of
+erf, erfc = Erf.dense_or_sparse, Erfc.of

@@ -10,7 +10,7 @@ from tensorlet.graph.operation import Ref, VariableOp
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
-from . import resources
+from . import gathering, resources
 from .twins import OnVariables, on_resources
 
 __all__ = [
@@ -146,11 +146,7 @@ def check_rows(table: ir.Value, indices: ir.Value) -> None:
     """Stops the program unless `table` has a row for each of `indices`."""
     if table.rank == 0:
         raise ValueError("A scalar variable has no rows to update")
-
-    def explain(position: tuple[int, ...], index: int, limit: int) -> str:
-        return f"indices{list(position) or ''} = {index} is not in [0, {limit})"
-
-    ir.check_indices(indices, table.shape[0], explain)
+    gathering.check_indices(indices, table.shape[0])
 
 
 class Scattering(Write, own=True):

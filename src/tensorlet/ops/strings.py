@@ -1,7 +1,9 @@
 """Ops on strings."""
 
 import re
+import string
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,24 @@ from tensorlet.graph.tensor import Tensor
 
 from . import filling, shaping
 from .families import either
+
+# The classes such as [:punct:], which Python's `re` would take for a set of letters.
+_NAMED_CLASSES = {
+    "alnum": string.ascii_letters + string.digits,
+    "alpha": string.ascii_letters,
+    "ascii": bytes(range(128)).decode(),
+    "blank": " \t",
+    "cntrl": bytes([*range(32), 127]).decode(),
+    "digit": string.digits,
+    "graph": bytes(range(33, 127)).decode(),
+    "lower": string.ascii_lowercase,
+    "print": bytes(range(32, 127)).decode(),
+    "punct": string.punctuation,
+    "space": string.whitespace,
+    "upper": string.ascii_uppercase,
+    "word": string.ascii_letters + string.digits + "_",
+    "xdigit": string.hexdigits,
+}
 
 
 def _each(function: Callable[..., Any], *arrays: np.ndarray) -> np.ndarray:
@@ -61,10 +81,8 @@ class ReduceJoin(HostOp):
     def compute(self, resources: Resources, x: np.ndarray, axes: np.ndarray) -> list[Any]:
         shape: Any = self._shape(x.shape, axes)
         moved = np.moveaxis(x, axes.ravel()[::-1], range(-axes.size, 0))
-        rows = [
-            self.attrs["separator"].join(moved[i].flat)
-            for i in np.ndindex(moved.shape[: x.ndim - axes.size])
-        ]
+        places = np.ndindex(moved.shape[: x.ndim - axes.size])
+        rows = [self.attrs["separator"].join(moved[*place, ...].flat) for place in places]
         return [np.array(rows, object).reshape(shape)]
 
 
@@ -142,18 +160,40 @@ def substr(input: Any, pos: Any, len: Any, name: str | None = None) -> Tensor:
     return Substr.apply(input, pos, len, name=name)
 
 
-class RegexReplace(_Mapping):
-    """Patterns are read by Python's `re`."""
+def _text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
 
+
+@lru_cache
+def _compiled(pattern: bytes) -> re.Pattern[str]:
+    """Patterns are read by Python's `re`."""
+    text = _text(pattern)
+    for name, members in _NAMED_CLASSES.items():
+        text = text.replace(f"[:{name}:]", re.escape(members))
+    try:
+        return re.compile(text, re.ASCII)
+    except re.error as error:
+        raise ValueError(f"Invalid pattern {_text(pattern)!r}: {error.msg}") from None
+
+
+@lru_cache
+def _template(rewrite: bytes) -> str:
+    """For Python, an escaped 0 is a null character, and not the whole match."""
+    return re.sub(r"\\(\\|\d)", lambda x: x[0] if x[1] == "\\" else rf"\g<{x[1]}>", _text(rewrite))
+
+
+class RegexReplace(_Mapping):
     signature = "input: string, pattern: string, rewrite: string -> string"
     attributes = {"replace_global": True}
 
     def one(self, *items: Any) -> bytes:
-        text, pattern, rewrite = (x.decode(errors="surrogateescape") for x in items)
+        text, pattern, rewrite = items
         count = 0 if self.attrs["replace_global"] else 1
-        return re.sub(pattern, rewrite, text, count=count, flags=re.ASCII).encode(
-            errors="surrogateescape"
-        )
+        try:
+            replaced = _compiled(pattern).sub(_template(rewrite), _text(text), count)
+        except re.error as error:
+            raise ValueError(f"Invalid rewrite {_text(rewrite)!r}: {error.msg}") from None
+        return replaced.encode(errors="surrogateescape")
 
 
 def regex_replace(
@@ -168,8 +208,8 @@ class RegexFullMatch(_Mapping):
     signature = "input: string, pattern: string -> bool"
 
     def one(self, *items: Any) -> bool:
-        text, pattern = (x.decode(errors="surrogateescape") for x in items)
-        return re.fullmatch(pattern, text, re.ASCII) is not None
+        text, pattern = items
+        return _compiled(pattern).fullmatch(_text(text)) is not None
 
 
 def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tensor:
@@ -178,7 +218,16 @@ def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tenso
 
 class AsString(_Mapping):
     signature = "input: T -> string"
-    allowed = {"T": (*dtypes.INDICES, dtypes.float32, dtypes.float64, dtypes.bool)}
+    allowed = {
+        "T": (
+            *dtypes.INDICES,
+            dtypes.int8,
+            dtypes.int16,
+            dtypes.float32,
+            dtypes.float64,
+            dtypes.bool,
+        )
+    }
     attributes = {"precision": -1, "scientific": False, "shortest": False, "width": -1, "fill": ""}
 
     def one(self, *items: Any) -> bytes:
@@ -191,6 +240,8 @@ class AsString(_Mapping):
             kind = "g"
         else:
             kind = "e" if attrs["scientific"] else "f"
+        if attrs["fill"] not in ("", *" +-0#"):
+            raise ValueError(f"Cannot fill with {attrs['fill']!r}, only with ' ' or '0'")
         width = f"{attrs['fill']}{attrs['width']}" if attrs["width"] > -1 else ""
         precision = f".{attrs['precision']}" if attrs["precision"] > -1 else ""
         return (f"%{width}{precision}{kind}" % number).encode()
@@ -267,8 +318,5 @@ def split(
 ) -> SparseTensor:
     errors.reject("tf.strings.split", result_type=result_type != "SparseTensor")
     texts = shaping.reshape(either(input=input, source=source), [-1])
-    return SparseTensor(
-        *StringSplitV2.build(
-            texts, "" if sep is None else sep, name=name, maxsplit=maxsplit
-        ).outputs
-    )
+    op = StringSplitV2.build(texts, "" if sep is None else sep, name=name, maxsplit=maxsplit)
+    return SparseTensor(*op.outputs)

@@ -82,11 +82,9 @@ class InitializeTableFromTextFileV2(HostOp):
             if short := [number for number, row in enumerate(rows, 1) if len(row) <= index]:
                 raise ValueError(f"Line {short[0]} has no column {index}")
             lines = [row[index] for row in rows]
-        return (
-            lines
-            if dtype is dtypes.string
-            else list(map(float if dtype.is_floating else int, lines))
-        )
+        if dtype is dtypes.string:
+            return lines
+        return list(map(float if dtype.is_floating else int, lines))
 
 
 class LookupTableFindV2(HostOp):
@@ -96,16 +94,14 @@ class LookupTableFindV2(HostOp):
         return self.inputs[1].static_shape
 
     def compute(self, resources: Resources, table: np.ndarray, *inputs: np.ndarray) -> list[Any]:
-        (keys, default), items = inputs, table.item().items
+        keys, default = inputs
+        items = table.item().items
         if items is None:
             message = "Table not initialized. Run tf.tables_initializer() first."
             raise errors.FailedPreconditionError(None, None, message)
         missing = default.item()
-        return [
-            np.array(
-                [items.get(key, missing) for key in keys.ravel().tolist()], default.dtype
-            ).reshape(keys.shape)
-        ]
+        found = [items.get(key, missing) for key in keys.ravel().tolist()]
+        return [np.array(found, default.dtype).reshape(keys.shape)]
 
 
 class LookupTableSizeV2(HostOp):

@@ -1,11 +1,11 @@
 """The names of `tf` and `tf.math` that load at first use, under the modules that hold them."""
 
 MATH = {
+    "tensorlet.ops.counting": "bincount confusion_matrix",
     "tensorlet.ops.scans": "cumprod cumsum",
     "tensorlet.ops.segments": """segment_max segment_mean segment_min segment_prod segment_sum
         unsorted_segment_max unsorted_segment_mean unsorted_segment_min unsorted_segment_prod
         unsorted_segment_sqrt_n""",
-    "tensorlet.ops.sorting": "bincount confusion_matrix",
     "tensorlet.ops.special": """acos acosh asin asinh atan atan2 atanh cosh digamma erf erfc lbeta
         lgamma polygamma sinh""",
     "tensorlet.tf.formulas": "accumulate_n",
@@ -17,6 +17,7 @@ TOP = {
     "tensorlet.ops.control.branching": "case cond switch_case",
     "tensorlet.ops.control.functional": "foldl foldr map_fn scan while_loop",
     "tensorlet.ops.control.tensor_array": "TensorArray",
+    "tensorlet.ops.counting": "histogram_fixed_width unique_with_counts",
     "tensorlet.ops.decompositions": """cholesky cholesky_solve matrix_determinant matrix_inverse
         matrix_solve matrix_solve_ls matrix_triangular_solve qr self_adjoint_eig
         self_adjoint_eigvals svd""",
@@ -27,16 +28,16 @@ TOP = {
     "tensorlet.ops.partitioning": "dynamic_partition dynamic_stitch",
     "tensorlet.ops.products": "cross einsum norm tensordot",
     "tensorlet.ops.python_calls": "Print=print_through numpy_function print=print_op py_func",
+    "tensorlet.ops.repeating": "meshgrid repeat roll",
     "tensorlet.ops.sampling": "multinomial random_gamma",
-    "tensorlet.ops.scans": "reverse_sequence roll sequence_mask",
-    "tensorlet.ops.scattering": """batch_gather meshgrid repeat scatter_div scatter_max scatter_min
+    "tensorlet.ops.scans": "reverse_sequence sequence_mask",
+    "tensorlet.ops.scattering": """scatter_div scatter_max scatter_min
         scatter_mul scatter_nd_add scatter_nd_sub scatter_nd_update tensor_scatter_add
         tensor_scatter_sub tensor_scatter_update tensor_scatter_nd_add=tensor_scatter_add
         tensor_scatter_nd_sub=tensor_scatter_sub tensor_scatter_nd_update=tensor_scatter_update""",
     "tensorlet.ops.segments": "sparse_segment_mean sparse_segment_sqrt_n sparse_segment_sum",
     "tensorlet.ops.serializing": "parse_tensor serialize_tensor",
-    "tensorlet.ops.sorting": """argsort histogram_fixed_width searchsorted setdiff1d sort
-        unique_with_counts""",
+    "tensorlet.ops.sorting": "argsort searchsorted setdiff1d sort",
     "tensorlet.ops.sparse_math": """sparse_add sparse_concat sparse_fill_empty_rows
         sparse_placeholder sparse_reduce_sum sparse_reorder sparse_reshape sparse_retain
         sparse_softmax sparse_tensor_dense_matmul sparse_to_indicator sparse_transpose

@@ -71,7 +71,7 @@ __getattr__ = _missing_names(
     __name__,
     members=_MATH
     | {
-        "tensorlet.ops.sorting": "bincount confusion_matrix in_top_k top_k",
+        "tensorlet.ops.sorting": "in_top_k top_k",
         "tensorlet.tf.formulas": """accumulate_n divide_no_nan=div_no_nan multiply_no_nan
             reduce_std reduce_variance xdivy xlogy""",
         "tensorlet.tf.nn.statistics": "zero_fraction",

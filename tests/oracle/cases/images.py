@@ -126,4 +126,10 @@ CASES = [
     ),
     Scenario(files),
     Scenario(at_random),
+    Scenario(
+        lambda tf: tf.Session().run(
+            tf.image.decode_jpeg(tf.image.encode_jpeg(tf.zeros([3, 21, 1], tf.uint8)), ratio=4)
+        ),
+        "jpeg_smaller_than_ratio",
+    ),
 ]

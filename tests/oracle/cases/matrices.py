@@ -102,4 +102,16 @@ CASES = [
         SQUARES,
     ),
     Values("hessians", hessians, numbers(3), gradient=False, declare=["shape"]),
+    *(
+        Values(
+            f"matrix_solve_ls_{name}_{damping}",
+            lambda tf, x, y, damping=damping: tf.matrix_solve_ls(x, y, damping),
+            matrix,
+            TALL[: len(matrix), :2] ** 2,
+            tolerance=1e-10,
+            orders=1,
+        )
+        for name, matrix in [("wide", TALL.T), ("equal_values", np.eye(4, 3))]
+        for damping in (0.0, 0.1)
+    ),
 ]

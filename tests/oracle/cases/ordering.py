@@ -145,4 +145,13 @@ CASES = [
     Values("unravel_index", lambda tf, i: tf.unravel_index(i, [2, 3]), LENGTHS, declare=["rank"]),
     Scenario(scatters),
     Scenario(assignment_to_a_slice),
+    Scenario(
+        lambda tf: tf.Session().run(tf.sort(numbers(3, 2), tf.constant(0))), "sort_tensor_axis"
+    ),
+    Op(
+        "histogram_on_edges",
+        lambda tf, x: tf.histogram_fixed_width(x, [0.1, 0.9], 8),
+        np.array([0.1, 0.2, 0.3, 0.7, -np.inf, np.inf]),
+        gradient=False,
+    ),
 ]

@@ -26,6 +26,23 @@ def product(name, shape, **options):
     )
 
 
+def hashed(tf, places):
+    """No number can count all the places of this shape."""
+    return tf.SparseTensor(places, VALUES[: len(places)], [4, 2**63 - 1])
+
+
+def printing(tf):
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "log")
+        session = tf.Session()
+        count = tf.py_func(lambda: np.int64(7), [], tf.int64)
+        line = tf.print("n", count, output_stream="file://" + path)
+        for _ in range(2):
+            session.run(line)
+        with open(path) as file:
+            return file.read(), session.run(tf.Print(1, [1], ""))
+
+
 def placeholders(tf):
     xs = [tf.sparse_placeholder(tf.float32, shape) for shape in (None, [None, 4], [3, 4])]
     return tf.Session().run(
@@ -204,4 +221,54 @@ CASES = [
     Scenario(assertions),
     Scenario(own_gradients),
     Scenario(templates),
+    Scenario(printing),
+    fetched("measures", lambda tf: [f(sparse(tf)) for f in (tf.shape, tf.size, tf.rank)]),
+    fetched(
+        "functions_that_keep_zero",
+        lambda tf: [
+            f(sparse(tf, abs(VALUES)))
+            for f in (tf.abs, tf.negative, tf.sign, tf.square, tf.sqrt, tf.tanh, tf.erf)
+        ],
+    ),
+    fetched("dense_times_sparse", lambda tf: tf.constant(numbers(3, 1)) * sparse(tf)),
+    *(
+        Values(
+            f"times_{len(shape)}_axes",
+            lambda tf, v, x: (sparse(tf, v) * x).values,
+            VALUES,
+            numbers(*shape),
+            declare=["shape"],
+        )
+        for shape in [(4,), (3, 1)]
+    ),
+    *(
+        Values(
+            f"to_dense_{len(shape)}_axes",
+            lambda tf, v, x: tf.sparse_to_dense(PLACES, [3, 4], v, x),
+            numbers(*shape),
+            numbers(low=0),
+            gradient=bool(shape),
+        )
+        for shape in [(4,), ()]
+    ),
+    fetched(
+        "add_hashed", lambda tf: tf.sparse_add(hashed(tf, [[0, 2], [3, 1]]), hashed(tf, [[3, 1]]))
+    ),
+    fetched(
+        "fill_empty_rows_hashed",
+        lambda tf: tf.sparse_fill_empty_rows(hashed(tf, [[0, 2**62], [0, 1], [3, 5]]), 9),
+    ),
+    fetched(
+        "fill_empty_rows_of_rank_3",
+        lambda tf: tf.sparse_fill_empty_rows(tf.SparseTensor([[1, 2, 1]], [1], [3, 3, 2]), 9),
+    ),
+    fetched("reduce_join_nothing", lambda tf: [tf.reduce_join(WORDS, []), tf.reduce_join("a")]),
+    fetched(
+        "regex_classes_and_whole_match",
+        lambda tf: [
+            tf.regex_replace(WORDS, "[[:punct:][:space:]]+", r"<\0\\0>"),
+            tf.regex_replace(WORDS, "([^[:alpha:]])", r"\10"),
+        ],
+    ),
+    fetched("as_string_bytes", lambda tf: tf.as_string(np.int8(-3))),
 ]

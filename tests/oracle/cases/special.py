@@ -79,4 +79,17 @@ CASES = [
         lambda tf, x: tf.nn.normalize_moments(*tf.nn.sufficient_statistics(x, [1])),
         ANY,
     ),
+    Op(
+        "atan2_signed_zeros",
+        lambda tf, y, x: tf.atan2(y, x),
+        np.float32([-0.0, 0.0, 0.0, -0.0]),
+        np.float32([-1, -1, -0.0, -0.0]),
+        gradient=False,
+    ),
+    Op(
+        "lgamma_infinite",
+        lambda tf, x: tf.lgamma(x),
+        np.float32([np.inf, -np.inf, 0]),
+        gradient=False,
+    ),
 ]

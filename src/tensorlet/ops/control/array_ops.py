@@ -116,7 +116,7 @@ class _OnArray(HostOp):
     def infer(self) -> StaticShape | list[StaticShape]:
         return ()
 
-    def twin(self, flow: Tensor) -> list[Tensor]:
+    def for_gradients(self, flow: Tensor) -> list[Tensor]:
         """The handle and the flow of the array of gradients."""
         source = self.graph.scopes.gradients
         return TensorArrayGradV3.build(self.inputs[0], flow, source=source).outputs
@@ -147,7 +147,7 @@ class TensorArrayWriteV3(_OnArray):
         return handle.item().write_all([inputs[0].item()], [inputs[1]])
 
     def gradient(self, flow: Tensor) -> list[Tensor | None]:
-        handle, ready = self.twin(flow)
+        handle, ready = self.for_gradients(flow)
         grad = TensorArrayReadV3.apply(handle, self.inputs[1], ready, dtype=self.attrs["T"])
         return [None, None, grad, flow]
 
@@ -162,7 +162,7 @@ class TensorArrayReadV3(_OnArray):
         return [handle.item().read(inputs[0].item())]
 
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
-        handle, flow = self.twin(self.inputs[2])
+        handle, flow = self.for_gradients(self.inputs[2])
         return [None, None, TensorArrayWriteV3.apply(handle, self.inputs[1], grad, flow)]
 
 
@@ -176,7 +176,7 @@ class TensorArrayScatterV3(_OnArray):
         return handle.item().write_all(indices, value)
 
     def gradient(self, flow: Tensor) -> list[Tensor | None]:
-        handle, ready = self.twin(flow)
+        handle, ready = self.for_gradients(flow)
         shape = self.inputs[2].static_shape
         attrs = {"dtype": self.attrs["T"], "element_shape": shape and shape[1:]}
         return [None, None, TensorArrayGatherV3.apply(handle, self.inputs[1], ready, **attrs), flow]
@@ -187,10 +187,8 @@ class TensorArrayGatherV3(_OnArray):
     attributes = {"element_shape": None}
 
     def infer(self) -> StaticShape:
-        (count,), shape = (
-            shapes.with_rank(self.inputs[1].static_shape, 1),
-            self.attrs["element_shape"],
-        )
+        (count,) = shapes.with_rank(self.inputs[1].static_shape, 1)
+        shape = self.attrs["element_shape"]
         return None if shape is None else (count, *shape)
 
     def compute(self, resources: Resources, handle: np.ndarray, *inputs: np.ndarray) -> list[Any]:
@@ -205,7 +203,7 @@ class TensorArrayGatherV3(_OnArray):
         return [np.stack([array.read(index) for index in indices])]
 
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
-        handle, flow = self.twin(self.inputs[2])
+        handle, flow = self.for_gradients(self.inputs[2])
         return [None, None, TensorArrayScatterV3.apply(handle, self.inputs[1], grad, flow)]
 
 
@@ -219,12 +217,8 @@ class TensorArraySplitV3(_OnArray):
         return handle.item().write_all(range(len(lengths)), np.split(value, lengths.cumsum())[:-1])
 
     def gradient(self, flow: Tensor) -> list[Tensor | None]:
-        return [
-            None,
-            TensorArrayConcatV3.apply(*self.twin(flow), dtype=self.attrs["T"]),
-            None,
-            flow,
-        ]
+        grad = TensorArrayConcatV3.apply(*self.for_gradients(flow), dtype=self.attrs["T"])
+        return [None, grad, None, flow]
 
 
 class TensorArrayConcatV3(_OnArray):
@@ -243,7 +237,7 @@ class TensorArrayConcatV3(_OnArray):
         return [np.concatenate(parts), list(map(len, parts))]
 
     def gradient(self, grad: Tensor, _: None) -> list[Tensor | None]:
-        handle, flow = self.twin(self.inputs[1])
+        handle, flow = self.for_gradients(self.inputs[1])
         return [None, TensorArraySplitV3.apply(handle, grad, self.outputs[1], flow)]
 
 

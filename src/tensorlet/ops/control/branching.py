@@ -152,6 +152,8 @@ def case(
     name: str = "case",
 ) -> Any:
     pairs = _pairs(pred_fn_pairs)
+    if not pairs and default is None:
+        raise ValueError("tf.case needs at least one condition, or a default.")
     with name_scope(name, "case", [pair[0] for pair in pairs]):
         predicates = [convert_to_tensor(pair[0]) for pair in pairs]
         checks = []

@@ -1,6 +1,7 @@
 """`tf.while_loop`, and the loops over the rows of tensors."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 from tensorlet.graph import dtypes, nest, shapes
@@ -147,7 +148,9 @@ def _count_trips(loop: Loop) -> None:
     test = _plain(loop, loop.predicate).op
     if test.type not in ("Less", "Greater") or test.control_inputs or not loop.contains(test):
         return
-    counter, bound = (_plain(loop, x) for x in test.inputs[:: 1 if test.type == "Less" else -1])
+    counter, bound = (_plain(loop, x) for x in test.inputs)
+    if test.type == "Greater":
+        counter, bound = bound, counter
     if counter not in loop.next or counter.dtype is not dtypes.int32:
         return
     step = _plain(loop, loop.next[counter]).op
@@ -181,6 +184,11 @@ def _sequences(elems: Any) -> list[Tensor]:
     return tensors
 
 
+def _longest(sequences: list[Tensor]) -> Tensor:
+    """With this many trips, a shorter sequence is an error, instead of cutting the others short."""
+    return reduce(arithmetic.maximum, [shaping.shape(x)[0] for x in sequences])
+
+
 def map_fn(
     fn: Callable[[Any], Any],
     elems: Any,
@@ -201,7 +209,7 @@ def map_fn(
             values = nest.flatten_up_to(dtype, result, check_types=False)
             return [], list(map(convert_to_tensor, values, nest.flatten(dtype)))
 
-        stacked = run_steps(step, [], sequences).stacked
+        stacked = run_steps(step, [], sequences, _longest(sequences)).stacked
         return nest.pack_sequence_as(dtype, stacked if back_prop else _stopped(stacked))
 
 
@@ -224,15 +232,14 @@ def _accumulate(
             value.set_shape(old.static_shape)
         return values, values
 
-    last, stacked, _ = run_steps(step, firsts, sequences, reverse=reverse)
+    last, stacked, _ = run_steps(step, firsts, sequences, _longest(sequences), reverse=reverse)
     if takes_first:
         ends = [shaping.expand_dims(x, 0) for x in firsts]
         pairs = zip(stacked, ends, strict=True) if reverse else zip(ends, stacked, strict=True)
         stacked = [joining.concat(pair, 0) for pair in pairs]
-    parts = (last, stacked) if back_prop else (_stopped(last), _stopped(stacked))
-    return nest.pack_sequence_as(initializer, parts[0]), nest.pack_sequence_as(
-        initializer, parts[1]
-    )
+    if not back_prop:
+        last, stacked = _stopped(last), _stopped(stacked)
+    return nest.pack_sequence_as(initializer, last), nest.pack_sequence_as(initializer, stacked)
 
 
 def scan(

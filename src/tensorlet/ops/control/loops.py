@@ -9,7 +9,7 @@ from tensorlet.graph.blocks import moved_to
 from tensorlet.graph.constants import constant_value
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.loops import History, Loop, LoopOp, Output
-from tensorlet.graph.operation import LoweredOp, Operation
+from tensorlet.graph.operation import LoweredOp, Operation, origin
 from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.tensor import IndexedSlices, Tensor
 
@@ -74,17 +74,17 @@ def run_steps(
 ) -> Steps:
     """Repeats `carried, emitted = step(index, carried, rows)`, and stacks what is emitted.
 
-    `rows` are those at `index` of `sequences`, whose length is the number of trips. Without them,
-    the loop goes on for at most `limit` trips, and while `proceed(carried)` holds.
+    `rows` are those at `index` of `sequences`. The loop goes on while `proceed(carried)` holds, and
+    for at most `limit` trips, which by default is the length of the first sequence.
     """
     with name_scope("while", values=[*carried, *sequences]):
         firsts = [convert_to_tensor(x) for x in carried]
-        if sequences:
+        if sequences and limit is None:
             limit = shaping.shape(sequences[0])[0]
         graph = [*firsts, *sequences, limit][0].graph
-        loop = Loop(
-            graph, None if limit is None else convert_to_tensor(limit, dtypes.int32), reverse
-        )
+        if limit is not None:
+            limit = convert_to_tensor(limit, dtypes.int32)
+        loop = Loop(graph, limit, reverse)
         current = [loop.carry(x, x.static_shape) for x in firsts]
         rows = [loop.row_of(x) for x in sequences]
         with loop.inside():
@@ -174,7 +174,7 @@ def _is_repeatable(op: Operation) -> bool:
 
 
 def _is_variable(tensor: Tensor) -> bool:
-    return tensor.dtype is dtypes.resource or resources.origin(tensor).dtype.is_ref
+    return tensor.dtype is dtypes.resource or origin(tensor).dtype.is_ref
 
 
 class _LoopGradient:

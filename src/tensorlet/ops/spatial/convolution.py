@@ -186,7 +186,9 @@ def convolution(
         rank = x.static_rank or filter.static_rank
         if rank is None:
             raise ValueError("The rank of the input or of the filter must be known.")
-        build: Any = {1: conv1d, 2: conv2d, 3: conv3d}[Format.like(None, rank - 2).rank - 2]
+        build: Any = {3: conv1d, 4: conv2d, 5: conv3d}.get(rank)
+        if build is None:
+            raise ValueError(f"The input must have rank 3, 4 or 5, not {rank}.")
         dilations = either(dilations=dilations, dilation_rate=dilation_rate)
         return build(
             x, filter, strides, padding, data_format=data_format, dilations=dilations, name=scope

@@ -11,6 +11,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from .. import shaping
+from ..families import declared_attrs
 from ..sizes import size_vector, static_vector
 from . import correlation
 from .formats import Format, check_choice, check_sizes
@@ -53,9 +54,7 @@ class _Convolution(LoweredOp):
                 or any(sum(format.ends(paddings), ()))
             ):
                 raise ValueError(f"Only spatial axes can be padded, by 0 or more, not by {widths}")
-        return list(
-            format.space(list(zip(attrs["strides"], attrs["dilations"], paddings, strict=True)))
-        )
+        return format.space(list(zip(attrs["strides"], attrs["dilations"], paddings, strict=True)))
 
     def of_rank(self, shape: StaticShape) -> tuple[int | None, ...]:
         self.movements()
@@ -70,7 +69,8 @@ class _Convolution(LoweredOp):
             )
         if {*format.ends(self.attrs["strides"]), *format.ends(self.attrs["dilations"])} != {1}:
             raise ValueError("Strides and dilations must be 1 for the batch and the channels")
-        (batch, channels), (*window, inputs, outputs) = format.ends(image), filter
+        batch, channels = format.ends(image)
+        *window, inputs, outputs = filter
         if any(size == 0 for size in filter[:-1]):
             raise ValueError(f"The filter must not be empty, but has shape {ir.examples(filter)}")
         groups = 1 if channels == inputs else channels // inputs
@@ -84,16 +84,16 @@ class _Convolution(LoweredOp):
                 f"An input with {ir.example(channels)} channels "
                 f"does not fit a filter of shape {ir.examples(filter)}"
             )
-        grouping = (
-            (channels, 1, outputs) if self.is_depthwise else (groups, inputs, outputs // groups)
-        )
+        if self.is_depthwise:
+            grouping = [channels, 1, outputs]
+        else:
+            grouping = [groups, inputs, outputs // groups]
         axes = zip(format.space(image), window, self.movements(), strict=True)
         slides = [Slide(size, length, *movement) for size, length, movement in axes]
         return _Geometry(format, batch, slides, grouping)
 
     def relative(self, position: int, *inputs: Any) -> Tensor:
-        attrs = {name: self.attrs[name] for name in self.attributes}
-        return OP_TYPES[self.family[position]].apply(*inputs, **attrs)
+        return OP_TYPES[self.family[position]].apply(*inputs, **declared_attrs(self))
 
     def forward(self, x: Tensor, filter: Tensor) -> Tensor:
         return self.relative(0, x, filter)

@@ -9,6 +9,7 @@ from tensorlet import ir
 from tensorlet.graph.operation import Operation
 
 _SPACE = {1: "W", 2: "HW", 3: "DHW"}
+_NAMES = "NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"
 
 
 class Format:
@@ -25,6 +26,8 @@ class Format:
         """The format of this many spatial axes that has its channels where `name` has them."""
         if spatial_rank not in _SPACE:
             raise ValueError(f"The input must have rank 3, 4 or 5, not {spatial_rank + 2}.")
+        if name and name not in _NAMES:
+            raise ValueError(f"data_format must be one of {', '.join(_NAMES)}, not {name!r}.")
         space = _SPACE[spatial_rank]
         return cls(f"NC{space}" if name and name.startswith("NC") else f"N{space}C")
 

@@ -36,7 +36,8 @@ def _pool(
         format = Format.like(text(layout), rank or (x.static_rank or 0) - 2)
         sizes = {"ksize": format.for_all_axes(ksize, "ksize")}
         sizes["strides"] = format.for_all_axes(strides, "strides")
-        is_line, axis = format.rank == 3, format.spatial_axes[0]
+        is_line = format.rank == 3
+        axis = format.spatial_axes[0]
         if is_line:
             x, format = shaping.expand_dims(x, axis), Format.like(format.name, 2)
             sizes = {key: [*value[:axis], 1, *value[axis:]] for key, value in sizes.items()}

@@ -212,10 +212,8 @@ def _populations(slides: Sequence[Slide], dtype: np.dtype) -> ir.Value:
         if slide.before == 0 and slide.reach <= slide.size:
             total *= slide.length
         else:
-            starts = (
-                ir.iota(slide.count, np.int64, 2 * axis, 2 * len(slides)) * slide.stride
-                - slide.before
-            )
+            numbers = ir.iota(slide.count, np.int64, 2 * axis, 2 * len(slides))
+            starts = numbers * slide.stride - slide.before
             inside = ir.minimum(starts + slide.length, slide.size) - ir.maximum(starts, 0)
             total *= ir.cast(inside, dtype)
     return total

@@ -11,7 +11,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from .. import filling, gathering, reductions, shaping
-from ..families import either
+from ..families import declared_attrs, either
 from ..sizes import size_vector
 from .formats import Format, check_choice, check_sizes, integers, text
 from .sliding import Slide, framed, patches, static_count
@@ -29,6 +29,7 @@ class _Blocks(LoweredOp):
     inverse = ""
 
     def shape_from(self, shape: Any) -> tuple[Any, ...]:
+        check_choice(self, "data_format", ["NHWC", "NCHW"])
         format, block = Format(self.attrs["data_format"]), self.attrs["block_size"]
         if block < 2:
             raise ValueError("block_size must be at least 2")
@@ -47,15 +48,13 @@ class _Blocks(LoweredOp):
     def lower(self, x: ir.Value) -> ir.Value:
         format, shape = Format(self.attrs["data_format"]), self.shape_from(x.shape)
         x = format.channels_last(x)
-        _, rows, columns, channels = x.shape
-        x = ir.reshape(
-            x, [x.shape[0], *self.split(rows, columns, channels, self.attrs["block_size"])]
-        )
+        batch, rows, columns, channels = x.shape
+        x = ir.reshape(x, [batch, *self.split(rows, columns, channels, self.attrs["block_size"])])
         sizes = [shape[0], *format.space(shape), format.ends(shape)[1]]
         return format.restore(ir.reshape(ir.transpose(x, [0, 1, 3, 2, 4, 5]), sizes))
 
     def gradient(self, grad: Tensor) -> Tensor:
-        return OP_TYPES[self.inverse].apply(grad, **{x: self.attrs[x] for x in self.attributes})
+        return OP_TYPES[self.inverse].apply(grad, **declared_attrs(self))
 
 
 class DepthToSpace(_Blocks):
@@ -104,6 +103,8 @@ class _Interleaving(LoweredOp):
         counts, widths = [int(n) for n in size_vector(blocks)], ir.known_sizes(borders)
         if borders.shape != (len(counts), 2) or x.rank <= len(counts) or min(counts) < 1:
             raise ValueError(f"Blocks of {counts} do not fit shape {ir.examples(x.shape)}")
+        if any(width < 0 for pair in widths for width in pair):
+            raise ValueError("Paddings and crops must not be negative")
         return counts, widths, self.shape_from(x.shape, counts, widths)
 
 
@@ -179,6 +180,8 @@ class ExtractImagePatches(LoweredOp):
         check_sizes(self, 4, "ksizes", "strides", "rates")
         check_choice(self, "padding", ["SAME", "VALID"])
         settings = [self.attrs[name] for name in ("ksizes", "strides", "rates")]
+        if any(sizes[0] != 1 or sizes[3] != 1 for sizes in settings):
+            raise ValueError("ksizes, strides and rates must be 1 for the batch and the channels")
         return [
             (*axis, self.attrs["padding"])
             for axis in zip(shapes.with_rank(shape, 4), *settings, strict=True)
@@ -198,7 +201,7 @@ class ExtractImagePatches(LoweredOp):
         shape = shaping.shape(self.inputs[0])
         size = reductions.reduce_prod(shape)
         numbers = shaping.reshape(filling.range(1, size + 1), shape)
-        origins = self.apply(numbers, **{name: self.attrs[name] for name in self.attributes}) - 1
+        origins = self.apply(numbers, **declared_attrs(self)) - 1
         return shaping.reshape(gathering.unsorted_segment_sum(grad, origins, size), shape)
 
 

@@ -12,6 +12,7 @@ from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
 from .. import shaping
+from ..families import declared_attrs
 from ..sizes import size_vector, spliced
 
 # Rows and weights, each with one line for each output row.
@@ -31,6 +32,8 @@ class _Resize(LoweredOp):
         size, length = int(size), int(length)
         if min(size, length) < 1:
             raise ValueError("Images must have rows and columns, before and after")
+        if self.attrs["align_corners"] and self.attrs.get("half_pixel_centers"):
+            raise ValueError("align_corners and half_pixel_centers cannot both be true")
         ends = int(self.attrs["align_corners"] and length > 1)
         scale = np.float32(size - ends) / np.float32(length - ends)
         places = np.arange(length, dtype=np.float32)
@@ -56,10 +59,7 @@ class _Resize(LoweredOp):
             return super().gradient(grad)
         kind, x = OP_TYPES[f"{self.type}Grad"], self.inputs[0]
         original = shaping.shape(x)[1:3] if "size" in kind.signature else x
-        return [
-            kind.apply(grad, original, **{name: self.attrs[name] for name in self.attributes}),
-            None,
-        ]
+        return [kind.apply(grad, original, **declared_attrs(self)), None]
 
 
 class _Transposed(_Resize):
@@ -78,13 +78,10 @@ class _Transposed(_Resize):
             order = spliced([axis, 1, 2, 3], axis, 0)
             lines = ir.transpose(grad, order)
             rest = lines.shape[1:]
-            shares = ir.reshape(lines, [len(rows), 1, *rest]) * ir.constant(
-                weights[..., None, None, None], grad.dtype
-            )
-            grad = ir.transpose(
-                ir.scatter(ir.zeros([size, *rest], grad.dtype), ir.constant(rows), shares, "add"),
-                order,
-            )
+            spread = ir.constant(weights[..., None, None, None], grad.dtype)
+            shares = ir.reshape(lines, [len(rows), 1, *rest]) * spread
+            sums = ir.scatter(ir.zeros([size, *rest], grad.dtype), ir.constant(rows), shares, "add")
+            grad = ir.transpose(sums, order)
         return ir.cast(grad, self.outputs[0].dtype.numpy)
 
 
@@ -120,12 +117,14 @@ class ResizeBicubic(_Resize):
     """Keys's kernel, at the nearest of some steps between two rows."""
 
     def taps(self, places: np.ndarray, scale: np.float32, size: int) -> Taps:
-        is_centred, offsets = self.attrs["half_pixel_centers"], np.arange(-1, 3)
-        rows, a = np.floor(places) + offsets, -0.5 if is_centred else -0.75
+        is_centred = self.attrs["half_pixel_centers"]
+        a = -0.5 if is_centred else -0.75
+        offsets = np.arange(-1, 3)
+        rows = np.floor(places) + offsets
         x = abs(np.rint(places % 1 * _CUBIC_STEPS) / _CUBIC_STEPS - offsets)
-        weights = np.where(
-            x <= 1, ((a + 2) * x - a - 3) * x * x + 1, a * (((x - 5) * x + 8) * x - 4)
-        )
+        near = ((a + 2) * x - a - 3) * x * x + 1
+        far = a * (((x - 5) * x + 8) * x - 4)
+        weights = np.where(x <= 1, near, far)
         weights *= ((rows >= 0) & (rows < size)) | (not is_centred)
         return rows, weights / weights.sum(1, keepdims=True)
 
@@ -139,6 +138,5 @@ class ResizeArea(_Resize):
 
     def taps(self, places: np.ndarray, scale: np.float32, size: int) -> Taps:
         rows = np.floor(places) + np.arange(np.ceil(scale) + 1)
-        return rows, np.clip(
-            np.minimum(rows + 1, places + scale) - np.maximum(rows, places), 0, None
-        ) / scale
+        overlaps = np.minimum(rows + 1, places + scale) - np.maximum(rows, places)
+        return rows, np.clip(overlaps, 0, None) / scale

@@ -30,7 +30,11 @@ class Slide(NamedTuple):
         if self.padding == "SAME":
             return (self.size + self.stride - 1) // self.stride
         borders = 0 if isinstance(self.padding, str) else sum(self.padding)
-        return max(0, (self.size + borders - self.span + self.stride) // self.stride)
+        room = self.size + borders - self.span + self.stride
+        # TensorFlow rounds towards zero, so a window that just misses gives an empty result.
+        if room <= -self.stride:
+            raise _too_long(self)
+        return max(0, room // self.stride)
 
     @property
     def reach(self) -> Size:
@@ -44,13 +48,18 @@ class Slide(NamedTuple):
         return 0 if isinstance(self.padding, str) else self.padding[0]
 
 
+def _too_long(slide: Slide) -> ValueError:
+    span, size = ir.examples([slide.span, slide.size])
+    return ValueError(f"Negative dimension size caused by subtracting {span} from {size}")
+
+
 def static_count(size: Any, length: Any, stride: int, dilation: int, padding: Any) -> Any:
     """The number of windows, as far as it is known while the graph is built."""
     if size is None or (length is None and padding != "SAME"):
         return None
     slide = Slide(size, length, stride, dilation, padding)
     if padding != "SAME" and slide.count == 0:
-        raise ValueError(f"Negative dimension size caused by subtracting {slide.span} from {size}")
+        raise _too_long(slide)
     return slide.count
 
 
