@@ -20,3 +20,9 @@ def test_a_loop_without_trips_that_would_write_rows_of_any_length():
     gradient = tf.gradients([array.concat(), last], x)[0]
     found = [tf.Session().run(gradient, {x: [1, 2], trips: n}).tolist() for n in (0, 2)]
     assert found == [[1, 1], [7, 7]]
+
+
+def test_a_python_function_counts_as_a_constant():
+    x = tf.constant([1.0, 2.0])
+    y = x * tf.py_func(lambda a: a * 2, [x], tf.float32)
+    assert tf.Session().run(tf.gradients(y, x)[0]).tolist() == [2, 4]

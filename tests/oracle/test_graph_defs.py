@@ -17,7 +17,7 @@ from tensorlet.ops import catalog
 ROWS = replay.rows()
 # Tensorlet builds these from other ops, so it cannot run TensorFlow's own node for them.
 COMPOSED = re.compile(
-    "Sparse|.*Iterator|.*HSV|Adjust|StaticRegex|Xlogy|Xdivy|Bincount|HistogramFixedWidth"
+    "Sparse|.*Iterator|.*HSV|Adjust|StaticRegex|Xlogy|Xdivy"
     "|UnravelIndex|StridedSliceAssign|EnsureShape|CTC|CropAndResize|BroadcastArgs|NonMax"
 )
 PRELUDE = f"""

@@ -134,7 +134,7 @@ class SparseSoftmaxCrossEntropyWithLogits(_CrossEntropy):
 def _explain_label(position: tuple[int, ...], label: int, classes: int) -> str:
     return (
         f"Received a label value of {label} which is outside the valid range of [0, {classes}), "
-        f"in row {position[0]}."
+        f"in row {position[0]}. Count the classes from 0, and give the logits a column for each."
     )
 
 

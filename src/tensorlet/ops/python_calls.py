@@ -64,6 +64,11 @@ class PyFunc(HostOp):
             )
         return [_returned(i, *pair) for i, pair in enumerate(zip(values, types, strict=False))]
 
+    def gradient(self, *grads: Any) -> None:
+        """A program's own function counts as a constant. One of ours stands for another op."""
+        if self._function and self._function.is_ours:
+            super().gradient(*grads)
+
 
 @contextmanager
 def as_op_errors() -> Iterator[None]:

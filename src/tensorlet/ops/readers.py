@@ -19,7 +19,7 @@ from tensorlet.graph.operation import HandleOp, HostOp, Operation, Resources
 from tensorlet.graph.shapes import StaticShape
 from tensorlet.graph.tensor import Tensor
 
-from . import files, parsing, queue_ops, waiting
+from . import files, queue_ops, waiting
 from .buffers import Buffer
 
 __all__ = [
@@ -316,13 +316,13 @@ class TextLineReader(ReaderBase):
         super().__init__(TextLineReaderV2.apply(name=name, skip_header_lines=skipped))
 
 
-def _csv_decoders(lines: list[Tensor]) -> Iterator["parsing.DecodeCSV"]:
+def _csv_decoders(lines: list[Tensor]) -> Iterator[Any]:
     """The ops that get these strings as records, perhaps rearranged or by way of queues."""
     pending, seen = list(lines), set(lines)
     while pending:
         tensor = pending.pop()
         for op in tensor.consumers():
-            if isinstance(op, parsing.DecodeCSV) and op.inputs[0] is tensor:
+            if op.type == "DecodeCSV" and op.inputs[0] is tensor:
                 yield op
             later = set(_passed_on(op, tensor)) - seen
             seen |= later

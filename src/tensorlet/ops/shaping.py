@@ -184,7 +184,13 @@ class Reshape(_Reshaping):
             if 0 in others:
                 # Empty axes on both sides cancel, and the others settle the missing size.
                 have, others = (tuple(n for n in side if n != 0) for side in (have, others))
-            sizes[axis] = ir.product(have) // ir.product(others)
+            count, unit = ir.product(have), ir.product(others)
+            sizes[axis] = count // unit
+            if sizes[axis] * unit != count:
+                raise ValueError(
+                    f"Input to reshape is a tensor with {ir.example(count)} values, "
+                    f"but the requested shape requires a multiple of {ir.example(unit)}"
+                )
         return ir.reshape(x, sizes)
 
 

@@ -103,6 +103,9 @@ class LookupTableFindV2(HostOp):
         found = [items.get(key, missing) for key in keys.ravel().tolist()]
         return [np.array(found, default.dtype).reshape(keys.shape)]
 
+    def gradient(self, grad: Any) -> None:
+        """As in TensorFlow, not even the default gets one."""
+
 
 class LookupTableSizeV2(HostOp):
     signature = "table_handle: resource -> int64"
