@@ -1,11 +1,16 @@
 """Pipelines that prepare many elements in one run give what they would one by one."""
 
+import os
+import signal
+import threading
+
 import numpy as np
 import pytest
 
 from tensorlet import tf
 from tensorlet.backends import accelerator
 from tensorlet.backends.offloading import OffloadMeter
+from tensorlet.runtime import rowwise
 from tensorlet.runtime.rowwise import Rowwise
 from tensorlet.tf.train.reading_ahead import filler
 
@@ -105,6 +110,53 @@ def test_blocks_stay_off_the_gpu(monkeypatch):
     dataset = tf.data.Dataset.range(3).map(lambda i: 2 * i).batch(3)
     session = tf.Session(config=tf.ConfigProto(device_count={"GPU": 0}))
     assert session.run(dataset.make_one_shot_iterator().get_next()).tolist() == [0, 2, 4]
+
+
+@pytest.mark.parametrize("pipeline", [through_queues, through_dataset])
+def test_blocks_use_no_more_threads_than_their_session(pipeline, tmp_path, monkeypatch):
+    limits = []
+
+    def noted(graph, config):
+        limits.append(config.intra_op_parallelism_threads)
+        return tf.Session(graph=graph, config=config)
+
+    monkeypatch.setattr(rowwise, "Session", noted)
+    batch = pipeline(written(tmp_path, 50))
+    for threads in 1, 3:
+        with tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=threads)) as session:
+            session.run(tf.local_variables_initializer())
+            tf.train.start_queue_runners(session)
+            session.run(batch)
+    assert limits == [1, 3]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_can_make_blocks_that_was_forked_while_a_thread_prepared_some(monkeypatch):
+    entered, released = threading.Event(), threading.Event()
+
+    def slow_in_the_thread():
+        if threading.current_thread() is thread:
+            entered.set()
+            released.wait(60)
+        return tf.Graph()
+
+    monkeypatch.setattr(rowwise, "Graph", slow_in_the_thread)
+    doubled = tf.data.Dataset.range(3).map(lambda i: 2 * i).batch(3)
+    batch = doubled.make_one_shot_iterator().get_next()
+    thread = threading.Thread(target=tf.Session().run, args=[batch])
+    thread.start()
+    assert entered.wait(60)
+    if (child := os.fork()) == 0:
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(30)
+            os._exit(int(tf.Session().run(batch).sum()))
+        finally:
+            os._exit(1)
+    released.set()
+    thread.join()
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 6
 
 
 def test_the_lines_after_a_bad_one_are_left_for_other_threads(tmp_path):

@@ -1,7 +1,6 @@
 """Runs a piece of graph that was built for one element on a whole stack of them at once."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +15,9 @@ from .config import ConfigProto
 from .pruning import ancestors
 from .session import Session
 
+# A session, with the placeholders and the outputs in its graph.
+_Copy = tuple[Session, list[Tensor], list[Tensor]]
+
 
 class Rowwise:
     """The ops are copied into a loop over the rows, in a graph and a session of their own.
@@ -26,10 +28,15 @@ class Rowwise:
     def __init__(
         self, rows: Sequence[Tensor], fixed: Sequence[Tensor], outputs: Sequence[Tensor]
     ) -> None:
-        self._rows, self._fixed, self._outputs = rows, fixed, outputs
+        self._rows = rows
+        self._fixed = fixed
+        self._outputs = outputs
         self._shared: list[Operation] = []  # the same for all rows
         self._stacked: list[Operation] = []  # these take a stack as they would a row
         self._looped: list[Operation] = []
+        # By the number of threads. No lock guards them, which a fork could find taken: threads that
+        # start together each make a copy, and one is kept.
+        self._copies: dict[int, _Copy] = {}
 
     @classmethod
     def of(
@@ -38,7 +45,9 @@ class Rowwise:
         """None unless `outputs` depend on nothing but `rows` and `fixed`, and have no effect."""
         if not all(x.shape.is_fully_defined() for x in rows):
             return None
-        self, stacked, varying = cls(rows, fixed, outputs), set(rows), set(rows)
+        self = cls(rows, fixed, outputs)
+        varying = set(rows)  # what differs from row to row
+        stacked = set(rows)  # that part of it which needs no loop
         needed = [x for x in ancestors(outputs, {*rows, *fixed}) if isinstance(x, Operation)]
         for op in sorted(needed, key=lambda op: op.number):
             own = [x for x in op.inputs if x in varying]
@@ -54,12 +63,16 @@ class Rowwise:
             varying.update(op.outputs if own else ())
         return self
 
-    def __call__(self, stacks: Sequence[np.ndarray], fixed: Sequence[Any] = ()) -> list[np.ndarray]:
-        session, inputs, outputs = self._copy
+    def __call__(
+        self, stacks: Sequence[np.ndarray], fixed: Sequence[Any], threads: int
+    ) -> list[np.ndarray]:
+        """`threads` is the calling session's `intra_op_parallelism_threads`."""
+        if threads not in self._copies:
+            self._copies[threads] = self._copy(threads)
+        session, inputs, outputs = self._copies[threads]
         return session.run(outputs, dict(zip(inputs, (*stacks, *fixed), strict=True)))
 
-    @cached_property
-    def _copy(self) -> tuple[Session, list[Tensor], list[Tensor]]:
+    def _copy(self, threads: int) -> _Copy:
         graph = Graph()
         with graph.as_default():
             stacks = {x: sources.placeholder(x.dtype, [None, *x.shape]) for x in self._rows}
@@ -77,8 +90,8 @@ class Rowwise:
             if rest:
                 stacks |= zip(rest, run_steps(step, [], [*stacks.values()]).stacked, strict=True)
         # The program's own session may have hidden the GPU, and input belongs on the CPU anyway.
-        session = Session(graph=graph, config=ConfigProto(device_count={"GPU": 0}))
-        return session, inputs, [stacks[x] for x in self._outputs]
+        config = ConfigProto(device_count={"GPU": 0}, intra_op_parallelism_threads=threads)
+        return Session(graph=graph, config=config), inputs, [stacks[x] for x in self._outputs]
 
 
 def _takes_stacks(op: Operation, varying: list[Tensor]) -> bool:

@@ -1,5 +1,6 @@
 import os
 import tempfile
+from pathlib import Path
 
 import numpy as np
 from oracle.table import Scenario, numbers, outcome
@@ -138,11 +139,12 @@ def unseeded_shuffle_used_twice(tf):
     return list(map(summary, [shuffled, shuffled.repeat(2), numbers.shuffle(50, None, False)]))
 
 
-def going_on_after_a_bad_record(tf):
-    def outcomes(dataset):
-        element, session = dataset.make_one_shot_iterator().get_next(), tf.Session()
-        return [outcome(lambda: session.run(element)) for _ in range(13)]
+def outcomes(tf, dataset, count=13):
+    element, session = dataset.make_one_shot_iterator().get_next(), tf.Session()
+    return [outcome(lambda: session.run(element)) for _ in range(count)]
 
+
+def going_on_after_a_bad_record(tf):
     parsed = tf.data.Dataset.from_tensor_slices(list("12x456")).map(tf.string_to_number)
     sets = [
         parsed.batch(2),
@@ -156,7 +158,68 @@ def going_on_after_a_bad_record(tf):
         tf.data.Dataset.range(2).flat_map(lambda _: parsed),
         parsed.flat_map(tf.data.Dataset.from_tensors),
     ]
-    return list(map(outcomes, sets))
+    return [outcomes(tf, dataset) for dataset in sets]
+
+
+def a_failed_element_is_not_counted(tf):
+    def all_but_two(i):
+        if i == 2:
+            raise ValueError("two")
+        return i
+
+    D = tf.data.Dataset
+    flawed = D.range(8).map(lambda i: tf.reshape(tf.py_func(all_but_two, [i], tf.int64), []))
+    by_parity = tf.data.experimental.group_by_window(lambda i: i % 2, lambda _, w: w.batch(2), 2)
+    lengths = D.from_tensor_slices([1, 2, 1, 1])
+    sets = [
+        flawed.take(4),
+        flawed.skip(4),
+        flawed.shard(2, 1),
+        flawed.apply(by_parity),
+        D.zip((D.range(8), flawed, D.range(8))),
+        D.range(2).interleave(lambda i: flawed.take(4).map(lambda x: x + 10 * i), 2, 3),
+        flawed.take(4).interleave(lambda i: D.from_tensors(i).repeat(2), 3),
+        D.from_generator(lambda: iter([1, [2, 3], 4]), tf.int32, []),
+        lengths.map(tf.range).batch(2).shuffle(1),
+        lengths.map(lambda n: (tf.range(n), [7])).apply(tf.data.experimental.unbatch()),
+    ]
+    return [outcomes(tf, dataset) for dataset in sets]
+
+
+def bad_settings(tf):
+    three = tf.data.Dataset.range(3)
+    no_room = tf.data.experimental.group_by_window(lambda i: i, lambda _, w: w, 0)
+    sets = [three.shard(2, 2), three.batch(0), three.shuffle(0), three.apply(no_room)]
+    return [outcomes(tf, dataset, 2) for dataset in sets]
+
+
+def bad_files(tf):
+    with tempfile.TemporaryDirectory() as folder:
+        text, whole, cut, absent = (os.path.join(folder, name) for name in "abcd")
+        with tf.python_io.TFRecordWriter(whole) as writer:
+            writer.write(b"one")
+            writer.write(b"two")
+        Path(cut).write_bytes(Path(whole).read_bytes()[:-2])
+        Path(text).write_bytes(b"1\r2\n3\n")
+        sets = [
+            tf.data.TextLineDataset([text, absent, text]),
+            tf.data.TFRecordDataset([whole, absent, whole]),
+            tf.data.TFRecordDataset([cut, whole]),
+            tf.data.FixedLengthRecordDataset(text, 4),
+            tf.data.Dataset.range(2).cache(os.path.join(absent, "cache")),
+        ]
+        not_zipped = tf.data.TextLineDataset(text, "GZIP")
+        return [outcomes(tf, dataset, 5) for dataset in sets], outcomes(tf, not_zipped, 1)
+
+
+def cached_in_a_file(tf):
+    with tempfile.TemporaryDirectory() as folder:
+        rows = tf.data.Dataset.from_tensor_slices((X, list("abcde"))).shuffle(5, 1)
+        return outcomes(tf, rows.cache(tf.constant(os.path.join(folder, "cache"))).repeat(2))
+
+
+def fused(count):
+    return lambda tf, D: D.range(6).apply(tf.data.experimental.shuffle_and_repeat(4, count, 1))
 
 
 CASES = [
@@ -165,6 +228,12 @@ CASES = [
     pipeline("joined_to_itself", joined_to_itself),
     Scenario(unseeded_shuffle_used_twice),
     Scenario(going_on_after_a_bad_record),
+    Scenario(a_failed_element_is_not_counted),
+    Scenario(bad_settings),
+    Scenario(bad_files),
+    Scenario(cached_in_a_file),
+    pipeline("shuffle_and_repeat_1", fused(1)),
+    pipeline("shuffle_and_repeat_2", fused(2)),
     pipeline(
         "shuffle_repeat_tensor_1",
         lambda tf, D: D.range(6).shuffle(4, 1).repeat(tf.constant(1, tf.int64)).batch(6),

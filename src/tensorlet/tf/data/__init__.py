@@ -1,4 +1,4 @@
-"""`tf.data`. A pipeline is a chain of generators, and its functions are parts of the graph."""
+"""`tf.data`. A pipeline is a chain of iterators, and its functions are parts of the graph."""
 
 from .._namespace import missing_names as _missing_names
 from .datasets import Dataset

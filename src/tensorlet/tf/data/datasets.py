@@ -7,7 +7,6 @@ import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,14 @@ import numpy as np
 from tensorlet import tf
 from tensorlet.graph import nest, shapes
 from tensorlet.graph.convert import make_array
-from tensorlet.graph.errors import OpError
 from tensorlet.graph.tensor import Tensor
-from tensorlet.ops import philox
+from tensorlet.ops import files, philox
 from tensorlet.ops.control import composites
 from tensorlet.ops.python_calls import as_op_errors
+from tensorlet.runtime.rowwise import Rowwise
 
-from . import iterators, streams
-from .functions import Function, as_components, placeholders_like
+from . import caches, iterators, stages, streams
+from .functions import Bound, Function, RowMapping, as_components, placeholders_like
 from .streams import Context, Element, Stream
 
 
@@ -50,6 +49,43 @@ def _dense_parts(example: Any) -> list[Tensor]:
     return nest.flatten(example)
 
 
+def _fitted(value: Any, part: Tensor) -> np.ndarray:
+    """What a program's generator gave for one component."""
+    if part.dtype is tf.string:
+        array = make_array(value, tf.string)
+    else:
+        array = np.array(value, part.dtype.numpy)
+    if not shapes.compatible(array.shape, part.static_shape):
+        raise ValueError(f"The generator gave an element of shape {array.shape}, not {part.shape}.")
+    return array
+
+
+class Seeds:
+    """Those of one shuffle."""
+
+    def __init__(self, seed: int | None) -> None:
+        self._given = tf.get_seed(seed)
+
+    def of(self, context: Context) -> tuple[int, int]:
+        """Given none, TensorFlow draws them once, or for each use by a one-shot iterator."""
+        key = self, context.place if context.is_one_shot else ()
+        return context.kept.setdefault(key, philox.session_seeds(*self._given))
+
+
+def shuffled_and_repeated(dataset: Dataset, buffer_size: Any, count: Any, seeds: Seeds) -> Dataset:
+    """All epochs draw from one sequence."""
+
+    def epoch(context: Context, stream: Stream, size: int) -> Iterator[Any]:
+        return stages.shuffled(stream, size, context.kept[epoch, context.place])
+
+    def start(context: Context) -> Stream:
+        context.kept[epoch, context.place] = philox.Stream(*seeds.of(context))
+        return epochs.start(context)
+
+    epochs = dataset._then(epoch, buffer_size).repeat(count)
+    return Dataset(dataset.example, epochs.inputs, start)
+
+
 class Dataset(iterators.Described):
     def __init__(
         self, example: Any, inputs: Sequence[Tensor], start: Callable[[Context], Stream]
@@ -68,9 +104,10 @@ class Dataset(iterators.Described):
         example: Any = None,
         more: Sequence[Tensor] = (),
     ) -> Dataset:
-        """`change` takes the context, this stream and the integers.
+        """This dataset with one more stage.
 
-        With an `example`, it gives elements.
+        `change` takes the context, this dataset's stream, and `settings` as integers. It gives
+        items of that stream, or else, with an `example`, new elements. `more` are further inputs.
         """
         integers = list(builtins.map(_integer, settings))
 
@@ -82,6 +119,13 @@ class Dataset(iterators.Described):
         return Dataset(
             self.example if example is None else example, [*self.inputs, *integers, *more], start
         )
+
+    def _start_inner(
+        self, outer: Context, values: Element, kept: dict[object, Any]
+    ) -> Iterator[Element]:
+        """For a dataset that a program's function made. That gives the `values` of its inputs."""
+        given = dict(builtins.zip(self.inputs, values, strict=True))
+        return self.start(replace(outer, values=given, kept=kept)).elements()
 
     @staticmethod
     def from_tensors(tensors: Any) -> Dataset:
@@ -98,10 +142,7 @@ class Dataset(iterators.Described):
         shapes.merge(*(x.shape.with_rank_at_least(1)[:1].sizes for x in parts))
 
         def start(context: Context) -> Stream:
-            table = tuple(context.values[x] for x in parts)
-            if len({x.shape[:1] for x in table}) > 1 or not table[0].ndim:
-                raise ValueError("All components must have the same size in the 0th dimension")
-            return Stream.of_rows(table)
+            return Stream.of_rows(tuple(context.values[x] for x in parts))
 
         return Dataset(placeholders_like(whole, lambda shape: shape[1:]), parts, start)
 
@@ -110,10 +151,8 @@ class Dataset(iterators.Described):
         bounds = list(builtins.map(_integer, args))
 
         def start(context: Context) -> Stream:
-            return Stream(
-                (np.array(i, np.int64),)
-                for i in builtins.range(*builtins.map(context.integer, bounds))
-            )
+            numbers = iter(builtins.range(*builtins.map(context.integer, bounds)))
+            return Stream(context.mapped(lambda i: (np.array(i, np.int64),), numbers))
 
         return Dataset(tf.placeholder(tf.int64, []), bounds, start)
 
@@ -125,28 +164,28 @@ class Dataset(iterators.Described):
         args: Any = None,
     ) -> Dataset:
         example = iterators.example_of(output_types, output_shapes)
-        arguments, parts = [tf.convert_to_tensor(x) for x in args or ()], nest.flatten(example)
+        arguments = [tf.convert_to_tensor(x) for x in args or ()]
+        parts = nest.flatten(example)
 
-        def fitted(value: Any, part: Tensor) -> np.ndarray:
-            array = (
-                make_array(value, tf.string)
-                if part.dtype is tf.string
-                else np.array(value, part.dtype.numpy)
-            )
-            if not shapes.compatible(array.shape, part.static_shape):
-                raise ValueError(
-                    f"The generator gave an element of shape {array.shape}, not {part.shape}."
-                )
-            return array
-
-        def generate(context: Context) -> Iterator[Element]:
+        def generate(context: Context) -> Iterator[Any]:
             with as_op_errors():
-                for value in generator(*(context.values[x][()] for x in arguments)):
-                    yield tuple(
-                        builtins.map(fitted, nest.flatten_up_to(example, value, False), parts)
-                    )
+                yield from generator(*(context.values[x][()] for x in arguments))
 
-        return Dataset(example, arguments, lambda context: Stream(generate(context)))
+        def as_element(value: Any) -> Element:
+            try:
+                return tuple(
+                    builtins.map(_fitted, nest.flatten_up_to(example, value, False), parts)
+                )
+            except Exception:
+                # Entering this for every element would slow small ones down.
+                with as_op_errors():
+                    raise
+
+        return Dataset(
+            example,
+            arguments,
+            lambda context: Stream(context.mapped(as_element, generate(context))),
+        )
 
     @staticmethod
     def zip(datasets: Any) -> Dataset:
@@ -154,8 +193,7 @@ class Dataset(iterators.Described):
 
         def start(context: Context) -> Stream:
             started = [x.start(context.of_input(i)) for i, x in builtins.enumerate(members)]
-            rows = builtins.zip(*(x.elements() for x in started), strict=False)
-            return Stream(builtins.map(tuple, builtins.map(itertools.chain.from_iterable, rows)))
+            return Stream(stages.zipped([x.elements() for x in started]))
 
         return Dataset(
             nest.map_structure(lambda x: x.example, datasets),
@@ -187,8 +225,10 @@ class Dataset(iterators.Described):
         ]
 
         def start(context: Context) -> Stream:
-            started = (x.start(context.of_input(i)) for i, x in builtins.enumerate((self, dataset)))
-            return Stream(itertools.chain.from_iterable(x.elements() for x in started))
+            def elements(position: int, member: Dataset) -> Iterator[Element]:
+                return member.start(context.of_input(position)).elements()
+
+            return Stream(streams.flattened(builtins.map(elements, (0, 1), (self, dataset))))
 
         example = composites.rebuilt(self.example, parts)
         return Dataset(example, [*self.inputs, *dataset.inputs], start)
@@ -197,18 +237,13 @@ class Dataset(iterators.Described):
         if self._repeated:
             return self._repeated(count)
 
-        def epochs(context: Context, stream: Stream, count: int) -> Iterator[Iterator[Any]]:
-            for epoch in itertools.count() if count < 0 else builtins.range(count):
-                items = self.start(context).items if epoch else stream.items
-                taken = itertools.count()
-                yield builtins.map(itemgetter(0), builtins.zip(items, taken, strict=False))
-                if next(taken) == 0:
-                    return
+        def repeated(context: Context, first: Stream, count: int) -> Iterator[Any]:
+            epochs = itertools.count() if count < 0 else builtins.range(count)
+            return stages.repeated(
+                self.start(context).items if epoch else first.items for epoch in epochs
+            )
 
-        return self._then(
-            lambda *given: itertools.chain.from_iterable(epochs(*given)),
-            -1 if count is None else count,
-        )
+        return self._then(repeated, -1 if count is None else count)
 
     def shuffle(
         self,
@@ -216,55 +251,37 @@ class Dataset(iterators.Described):
         seed: int | None = None,
         reshuffle_each_iteration: bool | None = None,
     ) -> Dataset:
-        given = tf.get_seed(seed)
-
-        def seeds(context: Context) -> tuple[int, int]:
-            """Given none, TensorFlow draws them once, or for each use by a one-shot iterator."""
-            key = seeds, context.place if context.is_one_shot else ()
-            return context.kept.setdefault(key, philox.session_seeds(*given))
+        seeds = Seeds(seed)
 
         def shuffle(context: Context, stream: Stream, size: int) -> Iterator[Any]:
-            own = seeds(context)
+            own = seeds.of(context)
             if reshuffle_each_iteration is not False:
                 source = context.kept.setdefault((shuffle, context.place), philox.Stream(*own))
                 own = source.next(), source.next()
-            return streams.shuffled(stream, size, philox.Stream(*own))
+            return stages.shuffled(stream, size, philox.Stream(*own))
 
         def repeated(count: Any) -> Dataset:
-            """All epochs draw from one sequence, unless there is only one."""
+            """TensorFlow drops a `repeat(1)` before it would fuse it."""
             count = _integer(-1 if count is None else count)
-
-            def epoch(context: Context, stream: Stream, size: int) -> Iterator[Any]:
-                return streams.shuffled(stream, size, context.kept[epoch, context.place])
+            fused = shuffled_and_repeated(self, buffer_size, count, seeds)
 
             def start(context: Context) -> Stream:
-                if context.integer(count) == 1:
-                    return shuffled.start(context)
-                context.kept[epoch, context.place] = philox.Stream(*seeds(context))
-                return epochs.start(context)
+                return (shuffled if context.integer(count) == 1 else fused).start(context)
 
-            epochs = self._then(epoch, buffer_size).repeat(count)
-            return Dataset(self.example, [*shuffled.inputs, *epochs.inputs], start)
+            return Dataset(self.example, [*shuffled.inputs, *fused.inputs], start)
 
         shuffled = self._then(shuffle, buffer_size)
         shuffled._repeated = None if reshuffle_each_iteration is False else repeated
         return shuffled
 
     def take(self, count: Any) -> Dataset:
-        return self._then(
-            lambda _, stream, n: itertools.islice(stream.items, None if n < 0 else n), count
-        )
+        return self._then(lambda _, stream, n: stages.taken(stream, n), count)
 
     def skip(self, count: Any) -> Dataset:
-        return self._then(
-            lambda _, stream, n: itertools.islice(stream.items, *((0,) if n < 0 else (n, None))),
-            count,
-        )
+        return self._then(lambda _, stream, n: stages.skipped(stream, n), count)
 
     def shard(self, num_shards: Any, index: Any) -> Dataset:
-        return self._then(
-            lambda _, stream, n, i: itertools.islice(stream.items, i, None, n), num_shards, index
-        )
+        return self._then(lambda _, stream, n, i: stages.sharded(stream, n, i), num_shards, index)
 
     def enumerate(self, start: Any = 0) -> Dataset:
         return Dataset.zip((Dataset.range(start, 2**63 - 1), self))
@@ -273,26 +290,18 @@ class Dataset(iterators.Described):
         """A hint: elements are made when they are asked for."""
         return Dataset(self.example, self.inputs, self.start)
 
-    def cache(self, filename: str = "") -> Dataset:
-        """The elements are kept in memory, with or without a file name."""
-        key = object()
+    def cache(self, filename: Any = "") -> Dataset:
+        inputs = [filename] if tf.is_tensor(filename) else []
 
-        def filling(context: Context) -> Iterator[Element]:
-            seen = []
-            for element in streams.attempted(self.start(context).elements()):
-                seen.append(element)
-                yield element
-            context.kept[key] = [x for x in seen if not isinstance(x, OpError)]
+        def start(context: Context) -> Stream:
+            name = context.values[filename].item() if inputs else filename
+            return caches.cached(context, self.start, files.local_path(name), key=start)
 
-        return Dataset(
-            self.example,
-            self.inputs,
-            lambda c: Stream(iter(c.kept[key]) if key in c.kept else streams.raising(filling(c))),
-        )
+        return Dataset(self.example, [*self.inputs, *inputs], start)
 
     def batch(self, batch_size: Any, drop_remainder: bool = False) -> Dataset:
         return self._batched(
-            batch_size, drop_remainder, _dense_parts(self.example), lambda _: streams.stacked
+            batch_size, drop_remainder, _dense_parts(self.example), lambda _: stages.stacked
         )
 
     def padded_batch(
@@ -323,42 +332,46 @@ class Dataset(iterators.Described):
             [*self.inputs, *fillers],
             lambda context: Stream(self.start(context).elements()),
         )
-        return elements._batched(
-            batch_size,
-            drop_remainder,
-            rows,
-            lambda c: lambda i, arrays: streams.padded(arrays, wanted[i], c.values[fillers[i]]),
-        )
+
+        def joiner(context: Context) -> stages.Join:
+            return lambda i, arrays: stages.padded(arrays, wanted[i], context.values[fillers[i]])
+
+        return elements._batched(batch_size, drop_remainder, rows, joiner)
 
     def _batched(
-        self, size: Any, drops_remainder: bool, rows: list[Tensor], joiner: Callable[..., Any]
+        self,
+        size: Any,
+        drops_remainder: bool,
+        rows: list[Tensor],
+        joiner: Callable[[Context], stages.Join],
     ) -> Dataset:
         length = size if drops_remainder and not tf.is_tensor(size) else None
         parts = placeholders_like(rows, lambda shape: tf.TensorShape([length]).concatenate(shape))
 
         def batches(context: Context, stream: Stream, size: int) -> Iterator[Element]:
-            return streams.batches(stream, size, drops_remainder, joiner(context))
+            return stages.batches(stream, size, drops_remainder, joiner(context))
 
         return self._then(batches, size, example=nest.pack_sequence_as(self.example, parts))
 
     def unbatch(self) -> Dataset:
         _dense_parts(self.example)
 
-        def rows(stream: Stream) -> Iterator[Any]:
-            for x in streams.attempted(stream.elements()):
-                yield from [x] if isinstance(x, OpError) else Stream.of_rows(x).elements()
+        def rows(context: Context, stream: Stream) -> Iterator[Element]:
+            tables = builtins.map(Stream.of_rows, stream.elements())
+            return streams.flattened(builtins.map(Stream.elements, tables))
 
-        example = placeholders_like(self.example, lambda shape: shape[1:])
-        return self._then(lambda _, stream: streams.raising(rows(stream)), example=example)
+        return self._then(rows, example=placeholders_like(self.example, lambda shape: shape[1:]))
 
     def map(self, map_func: Callable[..., Any], num_parallel_calls: Any = None) -> Dataset:
         function = Function(map_func, self.example)
+        rowwise = Rowwise.of(function.parameters, function.captured, function.outputs)
 
         def start(context: Context) -> Stream:
-            stream, bound = self.start(context), function.bind(context)
-            if function.rowwise is None:
-                return Stream(builtins.map(bound, stream.elements()))
-            return stream._replace(mappings=(*stream.mappings, bound))
+            stream = self.start(context)
+            if rowwise is None:
+                return Stream(context.mapped(Bound(function, context), stream.elements()))
+            mapping = RowMapping(function, context, rowwise)
+            return stream._replace(mappings=(*stream.mappings, mapping))
 
         return Dataset(function.result, [*self.inputs, *function.captured], start)
 
@@ -368,8 +381,9 @@ class Dataset(iterators.Described):
             raise ValueError("`predicate` must return a scalar boolean tensor.")
 
         def chosen(context: Context, stream: Stream) -> Iterator[Element]:
-            holds = function.bind(context)
-            return builtins.filter(lambda element: holds(element)[0], stream.elements())
+            holds = Bound(function, context)
+            kept = context.mapped(lambda x: x if holds(x)[0] else (), stream.elements())
+            return builtins.filter(None, kept)
 
         return self._then(chosen, example=self.example, more=function.captured)
 
@@ -389,17 +403,13 @@ class Dataset(iterators.Described):
             raise TypeError("`map_func` must return a `Dataset` object.")
 
         def mixed(context: Context, stream: Stream, cycle: int, block: int) -> Iterator[Element]:
-            call = function.bind(context)
+            call = Bound(function, context)
 
-            def opened(element: Element) -> Iterator[Any]:
-                values = dict(builtins.zip(inner.inputs, call(element), strict=True))
-                started = inner.start(replace(context, values=values, kept={}))
-                return streams.attempted(started.elements())
+            def opened(element: Element) -> Iterator[Element]:
+                return inner._start_inner(context, call(element), {})
 
-            attempts = streams.attempted(builtins.map(opened, stream.elements()))
-            sources = (iter([x]) if isinstance(x, OpError) else x for x in attempts)
-            width = cycle if cycle > 0 else os.cpu_count() or 1
-            return streams.raising(streams.interleaved(sources, width, block))
+            sources = context.mapped(opened, stream.elements())
+            return stages.interleaved(sources, cycle if cycle > 0 else os.cpu_count() or 1, block)
 
         return self._then(
             mixed, cycle_length, block_length, example=inner.example, more=function.captured

@@ -1,6 +1,6 @@
 """`tf.data.experimental`, which is also `tf.contrib.data`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,11 @@ from tensorlet import tf
 from tensorlet.graph import errors
 
 from .._namespace import missing_names as _missing_names
-from .datasets import Dataset
-from .functions import Function, placeholders_like
+from .datasets import Dataset, Seeds, shuffled_and_repeated
+from .functions import Bound, Function, placeholders_like
 from .iterators import Iterator
 from .records import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
-from .streams import Context, Element, Stream
+from .streams import FAILURES, Context, Element, Stream, attempted, flattened, raising
 
 AUTOTUNE = -1
 Transformation = Callable[[Dataset], Dataset]
@@ -32,7 +32,7 @@ def map_and_batch(
 def shuffle_and_repeat(
     buffer_size: Any, count: Any = None, seed: int | None = None
 ) -> Transformation:
-    return lambda dataset: dataset.shuffle(buffer_size, seed).repeat(count)
+    return lambda dataset: shuffled_and_repeated(dataset, buffer_size, count, Seeds(seed))
 
 
 def parallel_interleave(
@@ -68,31 +68,44 @@ def group_by_window(
         reduce = Function(lambda key: reduce_func(key, window), key_example)
         inner = reduce.result
 
-        def grouped(context: Context) -> Iterable[Element]:
-            key_of, size_of, inputs_of = (f.bind(context) for f in (find_key, find_size, reduce))
-            waiting: dict[int, list[Element]] = {}
+        def start(context: Context) -> Stream:
+            key_of, size_of, inputs_of = (Bound(f, context) for f in (find_key, find_size, reduce))
             sizes: dict[int, int] = {}
 
-            def flushed(key: int) -> Iterable[Element]:
-                values = dict(zip(inner.inputs, inputs_of((np.array(key),)), strict=True))
-                return inner.start(
-                    Context(values, context.run, {slot: waiting.pop(key)})
-                ).elements()
-
-            for element in dataset.start(context).elements():
+            def keyed(element: Element) -> tuple[int, int, Element]:
                 key = int(key_of(element)[0])
                 if key not in sizes:
                     sizes[key] = int(size_of((np.array(key),))[0])
-                waiting.setdefault(key, []).append(element)
-                if len(waiting[key]) >= sizes[key]:
-                    yield from flushed(key)
-            for key in sorted(waiting):
-                yield from flushed(key)
+                return key, sizes[key], element
+
+            def reduced(full: tuple[int, list[Element]]) -> Any:
+                key, elements = full
+                return inner._start_inner(context, inputs_of((np.array(key),)), {slot: elements})
+
+            items = attempted(context.mapped(keyed, dataset.start(context).elements()))
+            return Stream(flattened(context.mapped(reduced, raising(_windows(items)))))
 
         inputs = [*dataset.inputs, *find_key.captured, *find_size.captured, *reduce.captured]
-        return Dataset(inner.example, inputs, lambda context: Stream(iter(grouped(context))))
+        return Dataset(inner.example, inputs, start)
 
     return transform
+
+
+def _windows(items: Iterable[Any]) -> Generator[Any, None, None]:
+    """Takes keys with their window's size and an element, and gives keys with their windows."""
+    waiting: dict[int, list[Element]] = {}
+    for item in items:
+        if isinstance(item, FAILURES):
+            yield item
+            continue
+        key, size, element = item
+        if size < 1:
+            raise ValueError(f"A window's size must be greater than zero, but is {size}.")
+        waiting.setdefault(key, []).append(element)
+        if len(waiting[key]) == size:
+            yield key, waiting.pop(key)
+    for key in sorted(waiting):
+        yield key, waiting.pop(key)
 
 
 def bucket_by_sequence_length(

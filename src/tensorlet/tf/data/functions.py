@@ -1,7 +1,6 @@
 """The program's functions in a pipeline: built once on placeholders, and run for each element."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,9 @@ from tensorlet.ops.control import composites
 from tensorlet.runtime.nodes import constant_of
 from tensorlet.runtime.rowwise import Rowwise
 
-from .streams import Context, Element, Stream, joined, stacked
+from .iterators import Described
+from .stages import joined, stacked
+from .streams import Context, Element, Stream
 
 
 def as_components(value: Any) -> Any:
@@ -43,8 +44,9 @@ class Function:
         first = graph.node_count
         with tf.control_dependencies(None), tf.name_scope("dataset_function"):
             arguments = placeholders_like(example)
-            self.result = function(*arguments) if type(arguments) is tuple else function(arguments)
-            if hasattr(self.result, "inputs") and hasattr(self.result, "example"):
+            is_spread = type(arguments) is tuple
+            self.result: Any = function(*arguments) if is_spread else function(arguments)
+            if isinstance(self.result, Described):  # a Dataset
                 self.outputs = self.result.inputs
             else:
                 self.result = as_components(
@@ -56,33 +58,41 @@ class Function:
         # As in TensorFlow, these keep the values that they had when the iterator was initialised.
         self.captured = [x for x in dict.fromkeys(used) if x.op.number <= first and _is_value(x)]
 
-    @cached_property
-    def rowwise(self) -> Rowwise | None:
-        return Rowwise.of(self.parameters, self.captured, self.outputs)
-
-    def bind(self, context: Context) -> "Bound":
-        return Bound(self, context)
-
 
 class Bound:
     """A function, with the values that it captured."""
 
     def __init__(self, function: Function, context: Context) -> None:
-        self._function, self._run = function, context.run
+        self._outputs = function.outputs
+        self._run = context.store.run
         self._keys = [*function.parameters, *function.captured]
-        self._fixed = [context.values[x] for x in function.captured]
+        self.fixed = [context.values[x] for x in function.captured]
 
     def __call__(self, element: Element) -> Element:
-        outputs = self._function.outputs
-        results = self._run(outputs, dict(zip(self._keys, (*element, *self._fixed), strict=True)))
-        return tuple(np.asarray(x, y.dtype.numpy) for x, y in zip(results, outputs, strict=True))
+        outputs = self._outputs
+        results = self._run(outputs, dict(zip(self._keys, (*element, *self.fixed), strict=True)))
+        return tuple([np.asarray(x, y.dtype.numpy) for x, y in zip(results, outputs, strict=True)])
 
-    def on_batch(self, batch: Element) -> Element:
-        assert self._function.rowwise
+
+class RowMapping:
+    """A function without effects, which can wait to be run on a whole batch."""
+
+    def __init__(self, function: Function, context: Context, rowwise: Rowwise) -> None:
+        self._bound = Bound(function, context)
+        self._context = context
+        self._rowwise = rowwise
+
+    def on_elements(self, elements: Iterator[Element]) -> Iterator[Element]:
+        return self._context.mapped(self._bound, elements)
+
+    def on_batches(self, batches: Iterator[Element]) -> Iterator[Element]:
+        return self._context.mapped(self._on_batch, batches)
+
+    def _on_batch(self, batch: Element) -> Element:
         try:
-            return tuple(self._function.rowwise(batch, self._fixed))
+            return tuple(self._rowwise(batch, self._bound.fixed, self._context.store.threads))
         except errors.OpError:
-            results = list(map(self, Stream.of_rows(batch).elements()))
+            results = list(map(self._bound, Stream.of_rows(batch).elements()))
         return joined(results, stacked)
 
 

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from tensorlet import tf
 from tensorlet.graph import errors, nest
-from tensorlet.graph.operation import Operation, Resources
+from tensorlet.graph.operation import Operation
 from tensorlet.graph.tensor import Tensor
 from tensorlet.ops import waiting
 from tensorlet.ops.control import composites
 from tensorlet.ops.python_calls import session_call
 from tensorlet.runtime.pruning import ancestors
+from tensorlet.runtime.store import Store
 
-from .streams import Context, Element
+from .ctrl_c import CtrlC
+from .streams import Context, Element, Paused, Stuck
 
 if TYPE_CHECKING:
     from .datasets import Dataset
@@ -41,9 +43,9 @@ class Described:
         return nest.map_structure(type, self.example)
 
 
-get_output_types, get_output_shapes, get_output_classes = (
-    attrgetter(f"output_{x}") for x in ("types", "shapes", "classes")
-)
+get_output_types = attrgetter("output_types")
+get_output_shapes = attrgetter("output_shapes")
+get_output_classes = attrgetter("output_classes")
 
 
 def example_of(types: Any, shapes: Any) -> Any:
@@ -60,28 +62,66 @@ class _Position:
         self.types = types
         self._one_shot = one_shot
         self._elements: Any = None
+        self._ready: Element | None = None  # made by a run that was then interrupted
+        self._ctrl_c = CtrlC()
         self._lock = waiting.Lock()
 
-    def restart(self, resources: Resources, dataset: Dataset, values: Sequence[Any]) -> None:
+    def restart(self, store: Store, dataset: Dataset, values: Sequence[Any]) -> None:
         arrays = {
             x: np.array(value, x.dtype.numpy)
             for x, value in zip(dataset.inputs, values, strict=True)
         }
-        context = Context(arrays, resources.run, is_one_shot=dataset is self._one_shot)
+        context = Context(arrays, store, self._ctrl_c, is_one_shot=dataset is self._one_shot)
         with self._lock:
             self._elements = dataset.start(context).elements()
+            self._ready = None
 
-    def next(self, resources: Resources) -> Element:
+    def next(self, store: Store) -> Element:
         with self._lock:
-            if self._elements is None and self._one_shot is not None:
-                self.restart(resources, self._one_shot, resources.run(self._one_shot.inputs))
             if self._elements is None:
-                message = "GetNext() failed because the iterator has not been initialized."
-                raise errors.FailedPreconditionError(None, None, message)
-            element = next(self._elements, None)
+                if self._one_shot is None:
+                    message = "GetNext() failed because the iterator has not been initialized."
+                    raise errors.FailedPreconditionError(None, None, message)
+                self.restart(store, self._one_shot, store.run(self._one_shot.inputs))
+            if self._ready is None:
+                self._ctrl_c.hold()
+                try:
+                    self._ready = next(self._elements, None)
+                except BaseException as error:
+                    self._fail(error)
+                finally:
+                    self._ctrl_c.release()
+            waiting.check_deadline()
+            element, self._ready = self._ready, None
         if element is None:
             raise errors.OutOfRangeError(None, None, "End of sequence")
         return element
+
+    def _fail(self, error: Any) -> NoReturn:
+        """An exception that stages do not pass on ends them. That must not look like the end."""
+        if isinstance(error, Paused):
+            raise error.__cause__ from None  # type: ignore[misc]
+        # A timeout that is no pause has come through the program's own generator.
+        is_timeout = isinstance(error, errors.DeadlineExceededError)
+        if isinstance(error, Stuck):
+            error = error.__cause__
+            self._elements = _failing(type(error), error.message)
+        elif isinstance(error, ValueError):
+            self._elements = _failing(errors.InvalidArgumentError, str(error))
+        elif is_timeout or not isinstance(error, errors.OpError):
+            message = (
+                f"The iterator cannot go on: {type(error).__name__} ended a generator or another "
+                "stage of its pipeline. Initialize it again, or make a new iterator."
+            )
+            self._elements = _failing(errors.FailedPreconditionError, message)
+        raise error
+
+
+def _failing(kind: type[errors.OpError], message: str) -> Any:
+    def fail() -> NoReturn:
+        raise kind(None, None, message)
+
+    return iter(fail, None)
 
 
 class Iterator(Described):
@@ -121,7 +161,9 @@ class Iterator(Described):
             raise ValueError("Iterator does not have an initializer.")
         return self._initializer
 
-    def _position(self, resources: Resources, *handle: np.ndarray) -> _Position:
+    def _position(self, store: Store, handle: Sequence[np.ndarray]) -> _Position:
+        """`handle` has the values of `self._handle`."""
+
         def create() -> _Position:
             if handle:
                 raise ValueError(
@@ -129,7 +171,7 @@ class Iterator(Described):
                 )
             return _Position(self._types, self._one_shot)
 
-        position = resources.lookup((_Position, handle[0].item() if handle else self._name), create)
+        position = store.lookup((_Position, handle[0].item() if handle else self._name), create)
         if position.types != self._types:
             raise ValueError(f"The iterator is for {position.types}, not for {self._types}")
         return position
@@ -146,9 +188,9 @@ class Iterator(Described):
                     f"which {dataset} is not."
                 )
 
-        def initialize(resources: Resources, *values: np.ndarray) -> list[Any]:
+        def initialize(store: Store, *values: np.ndarray) -> list[Any]:
             count = len(self._handle)
-            self._position(resources, *values[:count]).restart(resources, dataset, values[count:])
+            self._position(store, values[:count]).restart(store, dataset, values[count:])
             return []
 
         return session_call(
@@ -156,8 +198,8 @@ class Iterator(Described):
         )
 
     def get_next(self, name: str | None = None) -> Any:
-        def advance(resources: Resources, *handle: np.ndarray) -> Element:
-            return self._position(resources, *handle).next(resources)
+        def advance(store: Store, *handle: np.ndarray) -> Element:
+            return self._position(store, handle).next(store)
 
         parts = composites.flatten(self.example)
         op = session_call(
@@ -168,17 +210,13 @@ class Iterator(Described):
         return composites.rebuilt(self.example, op.outputs)
 
     def string_handle(self, name: str | None = None) -> Tensor:
-        def register(resources: Resources) -> list[bytes]:
-            self._position(resources)
+        def register(store: Store) -> list[bytes]:
+            self._position(store, ())
             return [self._name]
 
-        return (
-            self._handle[0]
-            if self._handle
-            else session_call(register, [], [tf.string], name or "IteratorToStringHandle").outputs[
-                0
-            ]
-        )
+        if self._handle:
+            return self._handle[0]
+        return session_call(register, [], [tf.string], name or "IteratorToStringHandle").outputs[0]
 
 
 def make_one_shot_iterator(dataset: Dataset) -> Iterator:

@@ -1,6 +1,8 @@
 """Datasets of the records in files."""
 
 import gzip
+import os
+import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
@@ -8,11 +10,12 @@ import numpy as np
 
 from tensorlet import tf
 from tensorlet.formats import records
+from tensorlet.formats.errors import Corrupt
 from tensorlet.graph import errors
 from tensorlet.ops import files, readers
 
 from .datasets import Dataset
-from .streams import Context, Element, Stream
+from .streams import Context, Element, Stream, Stuck, flattened
 
 
 class _Records(Dataset):
@@ -30,14 +33,34 @@ class _Records(Dataset):
             super().__init__(tf.placeholder(tf.string, []), mixed.inputs, mixed.start)
             return
 
-        def generate(context: Context) -> Iterator[Element]:
-            for (name,) in names.start(context).elements():
-                with files.opened(name.item()) as file:
-                    yield from ((np.array(record, object),) for record in read(file))
+        def records_in(name: Element) -> Iterator[bytes]:
+            """The next file follows a damaged one, but not one that cannot be read."""
+            try:
+                with files.opened(name[0].item()) as file:
+                    yield from read(file)
+            except errors.DataLossError:
+                raise
+            except errors.OpError as error:
+                raise Stuck from error
 
-        super().__init__(
-            tf.placeholder(tf.string, []), names.inputs, lambda context: Stream(generate(context))
-        )
+        def start(context: Context) -> Stream:
+            found = flattened(map(records_in, names.start(context).elements()))
+            return Stream(context.mapped(lambda record: (np.array(record, object),), found))
+
+        super().__init__(tf.placeholder(tf.string, []), names.inputs, start)
+
+
+def _lines(file: Any) -> Iterator[bytes]:
+    for line in file:
+        yield line.removesuffix(b"\n").replace(b"\r", b"")
+
+
+def _unzipped_lines(file: BinaryIO) -> Iterator[bytes]:
+    try:
+        with gzip.open(file) as unzipped:
+            yield from _lines(unzipped)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise Corrupt(f"it is not valid GZIP data ({error})") from None
 
 
 class TextLineDataset(_Records):
@@ -51,14 +74,8 @@ class TextLineDataset(_Records):
         errors.reject(
             "TextLineDataset", compression_type=compression_type not in (None, "", "GZIP")
         )
-
-        def lines(file: Any) -> Iterator[bytes]:
-            return (
-                x.removesuffix(b"\n").removesuffix(b"\r")
-                for x in (gzip.open(file) if compression_type else file)
-            )
-
-        super().__init__(filenames, lines, num_parallel_reads)
+        read = _unzipped_lines if compression_type else _lines
+        super().__init__(filenames, read, num_parallel_reads)
 
 
 class TFRecordDataset(_Records):
@@ -87,10 +104,15 @@ class FixedLengthRecordDataset(_Records):
         num_parallel_reads: Any = None,
     ) -> None:
         errors.reject("FixedLengthRecordDataset", compression_type=compression_type or None)
-        super().__init__(
-            filenames,
-            lambda file: readers.fixed_length_records(
-                file, record_bytes, header_bytes or 0, footer_bytes or 0
-            ),
-            num_parallel_reads,
-        )
+        header, footer = header_bytes or 0, footer_bytes or 0
+
+        def read(file: BinaryIO) -> Iterator[bytes]:
+            size = file.seek(0, os.SEEK_END) - header - footer
+            if record_bytes < 1 or size % record_bytes:
+                raise ValueError(
+                    f"{file.name} has {size} bytes between its header and footer, "
+                    f"which are no whole records of {record_bytes}."
+                )
+            return readers.fixed_length_records(file, record_bytes, header, footer)
+
+        super().__init__(filenames, read, num_parallel_reads)

@@ -64,7 +64,8 @@ class _Filler:
             return
         columns = zip(zip(*elements, strict=True), outputs, strict=True)
         try:
-            stacks = self._rowwise([np.array(column, x.dtype.numpy) for column, x in columns])
+            rows = [np.array(column, x.dtype.numpy) for column, x in columns]
+            stacks = self._rowwise(rows, (), session._store.threads)
             enqueue.check([x.shape[1:] for x in stacks])
         except (errors.OpError, ValueError):
             rest = iter(elements)
