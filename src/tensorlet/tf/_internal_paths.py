@@ -40,7 +40,7 @@ _TABLE = {
     "python.ops.{rnn_cell,rnn_cell_impl}": "tf.nn.rnn_cell",
     "python.ops.lookup_ops": "tf.lookup",
     "python.ops.random_ops": "tf tf.random",
-    "python.ops.resource_variable_ops": "tf._private.graphs",
+    "python.ops.resource_variable_ops": "tf._private.resource_variables",
     "python.ops.{sparse_ops,string_ops}": "tf",
     "python.ops.variable_scope": "tf variable=tf.Variable",
     "python.ops.variables": "tf RefVariable=tf.Variable VariableV1=tf.Variable",

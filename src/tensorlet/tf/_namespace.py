@@ -60,7 +60,10 @@ class missing_names:
         members: Mapping[str, str] | None = None,
         views: Collection[str] = (),
     ) -> None:
-        self.module, self.submodules, self.protos, self.views = module, submodules, protos, views
+        self.module = module
+        self.submodules = submodules
+        self.protos = protos
+        self.views = views
         self.holders = {
             member.partition("=")[0]: (holder, member.rpartition("=")[2])
             for holder, listed in (members or {}).items()
@@ -78,9 +81,8 @@ class missing_names:
         if name in self.holders:
             holder, own_name = self.holders[name]
             path = holder if holder.startswith("tensorlet.") else f"{self.module}.{holder}"
-            found = vars(sys.modules[self.module])[name] = getattr(
-                importlib.import_module(path), own_name
-            )
+            found = getattr(importlib.import_module(path), own_name)
+            setattr(sys.modules[self.module], name, found)
             return found
         if name in self.views:
             return importlib.import_module(f"{ROOT}._views").load(f"{self.module}.{name}")

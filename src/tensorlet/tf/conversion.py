@@ -37,9 +37,9 @@ def _convert(value: Any, dtype: Any, name: str | None) -> Tensor:
 def convert_to_tensor_or_indexed_slices(
     value: Any, dtype: Any = None, name: str | None = None
 ) -> Any:
-    return (
-        value if isinstance(value, tf.IndexedSlices) else tf.convert_to_tensor(value, dtype, name)
-    )
+    if isinstance(value, tf.IndexedSlices):
+        return value
+    return tf.convert_to_tensor(value, dtype, name)
 
 
 def convert_to_tensor_or_sparse_tensor(

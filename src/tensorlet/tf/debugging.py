@@ -19,7 +19,8 @@ from ._namespace import missing_names as _missing_names
 def _require(
     holds: Tensor, claim: str, shown: list[Tensor], data: Any, summarize: Any, message: Any
 ) -> Operation:
-    holds, text = tf.reduce_all(holds), f"Condition {claim} did not hold element-wise:"
+    holds = tf.reduce_all(holds)
+    text = f"Condition {claim} did not hold element-wise:"
     known = constant_value(holds)
     if known is not None and not known:
         values = ", ".join(str(constant_value(x)) for x in shown)
@@ -82,7 +83,8 @@ def assert_near(
 ) -> Operation:
     with tf.name_scope(name, "assert_near", [x, y]):
         x = tf.convert_to_tensor(x)
-        y, default = tf.convert_to_tensor(y, x.dtype), 10 * np.finfo(x.dtype.numpy).eps
+        y = tf.convert_to_tensor(y, x.dtype)
+        default = 10 * np.finfo(x.dtype.numpy).eps
         bound = (default if atol is None else atol) + abs(y) * (default if rtol is None else rtol)
         return _require(abs(x - y) < bound, "x ~= y", [x, y], data, summarize, message)
 
@@ -99,14 +101,8 @@ def _of_rank(holds: Callable[[Any, Any], Tensor], claim: str) -> Any:
         with tf.name_scope(name, "assert_rank", [x]):
             x = tf.convert_to_tensor(x)
             try:
-                return _require(
-                    holds(tf.rank(x), rank),
-                    f"rank {claim}",
-                    [tf.shape(x)],
-                    data,
-                    summarize,
-                    message,
-                )
+                fits = holds(tf.rank(x), rank)
+                return _require(fits, f"rank {claim}", [tf.shape(x)], data, summarize, message)
             except tf.errors.InvalidArgumentError:
                 raise ValueError(
                     f"{x.name} must have a rank {claim} {rank}, but has shape {x.shape}."
@@ -144,7 +140,8 @@ def assert_all_finite(
 
 
 def add_check_numerics_ops() -> Operation:
-    graph, checks = tf.get_default_graph(), list[Tensor]()
+    graph = tf.get_default_graph()
+    checks: list[Tensor] = []
     if graph.has_control_flow and any(op.block for op in graph.get_operations()):
         raise ValueError("add_check_numerics_ops cannot look inside tf.cond or tf.while_loop.")
     for op in graph.get_operations():
@@ -157,7 +154,8 @@ def add_check_numerics_ops() -> Operation:
 
 def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
     with tf.name_scope(name, "EnsureShape", [x]) as scope:
-        x, wanted = tf.convert_to_tensor(x), tf.TensorShape(shape)
+        x = tf.convert_to_tensor(x)
+        wanted = tf.TensorShape(shape)
         checks = []
         if wanted.rank is not None:
             checks.append(assert_rank(x, wanted.rank))

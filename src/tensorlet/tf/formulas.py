@@ -11,11 +11,9 @@ from tensorlet.ops import imported
 
 
 def where_v2(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
-    return (
-        tf.where(condition, name=name)
-        if x is None and y is None
-        else imported.SelectV2.apply(condition, x, y, name=name)
-    )
+    if x is None and y is None:
+        return tf.where(condition, name=name)
+    return imported.SelectV2.apply(condition, x, y, name=name)
 
 
 def div_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:

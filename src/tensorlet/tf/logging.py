@@ -14,9 +14,14 @@ if not _logging.getLogger().handlers and not _logger.handlers:
     _handler.setFormatter(_logging.Formatter(_logging.BASIC_FORMAT))
     _logger.addHandler(_handler)
 
-log, vlog, debug, info, error = _logger.log, _logger.log, _logger.debug, _logger.info, _logger.error
+log = vlog = _logger.log
+debug = _logger.debug
+info = _logger.info
 warn = warning = _logger.warning
-fatal, set_verbosity, get_verbosity = _logger.critical, _logger.setLevel, _logger.getEffectiveLevel
+error = _logger.error
+fatal = _logger.critical
+set_verbosity = _logger.setLevel
+get_verbosity = _logger.getEffectiveLevel
 _calls: Counter[Any] = Counter()
 
 

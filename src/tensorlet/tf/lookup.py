@@ -50,8 +50,12 @@ class TextFileInitializer:
         self.key_dtype = tf.as_dtype(key_dtype)
         self.value_dtype = tf.as_dtype(value_dtype)
         self._filename = filename
-        self._attrs: dict[str, Any] = {"key_index": key_index, "value_index": value_index}
-        self._attrs |= {"vocab_size": vocab_size or -1, "delimiter": as_bytes(delimiter)}
+        self._attrs: dict[str, Any] = {
+            "key_index": key_index,
+            "value_index": value_index,
+            "vocab_size": vocab_size or -1,
+            "delimiter": as_bytes(delimiter),
+        }
 
     def initialize(self, table: "StaticHashTable") -> Operation:
         filename = tf.convert_to_tensor(self._filename, tf.string, "asset_filepath")

@@ -34,7 +34,8 @@ class Reduction:
             raise ValueError(f"Invalid Reduction Key {key}.")
 
 
-_LOSSES, _USUAL = GraphKeys.LOSSES, Reduction.SUM_BY_NONZERO_WEIGHTS
+_LOSSES = GraphKeys.LOSSES
+_USUAL = Reduction.SUM_BY_NONZERO_WEIGHTS
 
 
 def add_loss(loss: Tensor, loss_collection: str | None = _LOSSES) -> None:
@@ -60,9 +61,10 @@ def get_regularization_loss(
 def get_total_loss(
     add_regularization_losses: bool = True, name: str = "total_loss", scope: str | None = None
 ) -> Tensor:
-    return tf.add_n(
-        get_losses(scope) + get_regularization_losses(scope) * add_regularization_losses, name
-    )
+    losses = get_losses(scope)
+    if add_regularization_losses:
+        losses += get_regularization_losses(scope)
+    return tf.add_n(losses, name)
 
 
 def spread_weights(weights: Any, values: Tensor) -> Tensor:
@@ -85,16 +87,16 @@ def compute_weighted_loss(
         losses = tf.convert_to_tensor(losses)
         values = tf.cast(losses, tf.float32)
         weights = spread_weights(weights, values)
-        loss = values * weights if reduction == Reduction.NONE else tf.reduce_sum(values * weights)
+        loss = values * weights
+        if reduction != Reduction.NONE:
+            loss = tf.reduce_sum(loss)
         if reduction == Reduction.SUM_OVER_BATCH_SIZE:
             loss = tf.div_no_nan(loss, tf.cast(tf.size(values), tf.float32), "value")
-        elif reduction in (Reduction.MEAN, _USUAL):
-            counted = (
-                weights
-                if reduction == Reduction.MEAN
-                else tf.cast(tf.not_equal(weights, 0.0), tf.float32)
-            )
-            loss = tf.div_no_nan(loss, tf.reduce_sum(counted), "value")
+        elif reduction == Reduction.MEAN:
+            loss = tf.div_no_nan(loss, tf.reduce_sum(weights), "value")
+        elif reduction == Reduction.SUM_BY_NONZERO_WEIGHTS:
+            count = tf.reduce_sum(tf.cast(tf.not_equal(weights, 0.0), tf.float32))
+            loss = tf.div_no_nan(loss, count, "value")
         loss = tf.cast(loss, losses.dtype)
         add_loss(loss, loss_collection)
         return loss
@@ -132,7 +134,8 @@ def mean_squared_error(
     reduction: str = _USUAL,
 ) -> Tensor:
     with tf.name_scope(scope, "mean_squared_error", [predictions, labels]) as scope:
-        losses = tf.squared_difference(*_floats(labels, predictions)[::-1])
+        labels, predictions = _floats(labels, predictions)
+        losses = tf.squared_difference(predictions, labels)
         return compute_weighted_loss(losses, weights, scope, loss_collection, reduction)
 
 
@@ -232,9 +235,8 @@ def softmax_cross_entropy(
         logits = tf.convert_to_tensor(logits)
         labels = _floats(onehot_labels, logits, logits.dtype)[0]
         if label_smoothing > 0:
-            labels = labels * (1 - label_smoothing) + label_smoothing / tf.cast(
-                tf.shape(labels)[-1], logits.dtype
-            )
+            classes = tf.cast(tf.shape(labels)[-1], logits.dtype)
+            labels = labels * (1 - label_smoothing) + label_smoothing / classes
         losses = tf.nn.softmax_cross_entropy_with_logits(
             labels=labels, logits=logits, name="xentropy"
         )

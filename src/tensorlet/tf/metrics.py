@@ -111,16 +111,20 @@ def _metric(default_name: str, build: Callable[..., Metric]) -> Any:
 
 
 def _averaging(name: str, measure: Callable[..., Tensor], finish: Any = tf.identity) -> Any:
-    def build(labels: Tensor, predictions: Tensor, *others: Any) -> Metric:
-        return _mean(measure(labels, tf.cast(predictions, labels.dtype)), *others, finish)  # type: ignore[call-arg]
+    def build(labels: Tensor, predictions: Tensor, weights: Any, collections: Any) -> Metric:
+        return _mean(measure(labels, predictions), weights, collections, finish)
 
     return _metric(name, build)
 
 
-accuracy = _averaging("accuracy", tf.equal)
+accuracy = _averaging("accuracy", lambda a, b: tf.equal(a, tf.cast(b, a.dtype)))
 mean_absolute_error = _averaging("mean_absolute_error", lambda a, b: abs(a - b))
 mean_squared_error = _averaging("mean_squared_error", tf.squared_difference)
 root_mean_squared_error = _averaging("root_mean_squared_error", tf.squared_difference, tf.sqrt)
+
+
+def _ones_where(flags: Tensor, wanted: bool) -> Tensor:
+    return tf.cast(tf.equal(tf.cast(flags, tf.bool), wanted), tf.float32)
 
 
 def _cell(
@@ -129,17 +133,11 @@ def _cell(
     """How much falls in one cell of the confusion matrix, at each of the thresholds if any."""
     is_true, is_predicted = _CELLS[name]
     scores = tf.cast(predictions, tf.float32)
-    rows = _weights(weights, scores) * tf.cast(
-        tf.equal(tf.cast(labels, tf.bool), is_true), tf.float32
-    )
+    rows = _weights(weights, scores) * _ones_where(labels, is_true)
     if thresholds is None:
-        return tf.reduce_sum(
-            rows * tf.cast(tf.equal(tf.cast(predictions, tf.bool), is_predicted), tf.float32)
-        )
+        return tf.reduce_sum(rows * _ones_where(predictions, is_predicted))
     is_above = tf.reshape(scores, [-1]) > np.array(thresholds, np.float32)[:, None]
-    return tf.reduce_sum(
-        tf.reshape(rows, [-1]) * tf.cast(tf.equal(is_above, is_predicted), tf.float32), 1
-    )
+    return tf.reduce_sum(tf.reshape(rows, [-1]) * _ones_where(is_above, is_predicted), 1)
 
 
 def _counting(name: str, cells: list[str], formula: Callable[..., Tensor]) -> tuple[Any, Any]:
@@ -171,6 +169,9 @@ def _curve(
     cells: Any, labels: Any, predictions: Any, weights: Any, thresholds: Any
 ) -> list[Metric]:
     labels, predictions = _aligned(labels, predictions)
+    in_range = tf.reduce_all((predictions >= 0) & (predictions <= 1))
+    with tf.control_dependencies([tf.Assert(in_range, ["predictions must be in [0, 1]"])]):
+        predictions = tf.identity(predictions)
     return [_total(cell, _cell(cell, labels, predictions, weights, thresholds)) for cell in cells]
 
 
@@ -226,20 +227,16 @@ def auc(
 
     def area(tp: Tensor, fn: Tensor, tn: Tensor, fp: Tensor) -> Tensor:
         found = (tp + 1e-6) / (tp + fn + 1e-6)
-        x, y = (
-            (fp / (fp + tn + 1e-6), found)
-            if curve == "ROC"
-            else (found, (tp + 1e-6) / (tp + fp + 1e-6))
-        )
+        if curve == "ROC":
+            x, y = fp / (fp + tn + 1e-6), found
+        else:
+            x, y = found, (tp + 1e-6) / (tp + fp + 1e-6)
         return tf.reduce_sum((x[:-1] - x[1:]) * heights[summation_method](y[:-1], y[1:]))
 
     with tf.variable_scope(name, "auc", [labels, predictions]):
         inner = (
             np.linspace(0, 1, num_thresholds)[1:-1] if thresholds is None else sorted(thresholds)
         )
-        in_range = tf.reduce_all((tf.convert_to_tensor(predictions) >= 0) & (predictions <= 1))
-        with tf.control_dependencies([tf.Assert(in_range, ["predictions must be in [0, 1]"])]):
-            predictions = tf.identity(predictions)
         totals = _curve(_CELLS, labels, predictions, weights, _thresholds(inner))
         return _finish(area, totals, (metrics_collections, updates_collections))
 
@@ -260,13 +257,8 @@ def f1_score(
 
     with tf.variable_scope(name, "f1", [labels, predictions]):
         cells = [cell for cell in _CELLS if cell != "true_negatives"]
-        totals = _curve(
-            cells,
-            labels,
-            predictions,
-            weights,
-            _thresholds(np.linspace(0, 1, num_thresholds)[1:-1]),
-        )
+        thresholds = _thresholds(np.linspace(0, 1, num_thresholds)[1:-1])
+        totals = _curve(cells, labels, predictions, weights, thresholds)
         return _finish(best, totals, (metrics_collections, updates_collections))
 
 

@@ -9,7 +9,9 @@ from tensorlet import tf
 
 class _Template:
     def __init__(self, name: str, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        self.name, self.func, self._options = name, function, options
+        self.name = name
+        self.func = function
+        self._options = options
         self.variable_scope: Any = None
         self._has_run = False
 
@@ -21,7 +23,8 @@ class _Template:
         with tf.variable_scope(
             self.variable_scope, self.name, reuse=self._has_run, **self._options
         ) as scope:
-            self.variable_scope, self._has_run = self.variable_scope or scope, True
+            self.variable_scope = self.variable_scope or scope
+            self._has_run = True
             self._options = {}
             return self.func(*arguments, **keywords)
 

@@ -139,24 +139,26 @@ class TestCase(unittest.TestCase):
         with self.cached_session() as session:
             return session.run(tensors)
 
+    def _evaluated(self, value: Any) -> Any:
+        return nest.map_structure(lambda x: self.evaluate(x) if tf.is_tensor(x) else x, value)
+
     def _array(self, value: Any) -> np.ndarray:
-        return np.asarray(self.evaluate(value) if tf.is_tensor(value) else value)
+        return np.asarray(self._evaluated(value))
 
     def assertAllClose(
         self, a: Any, b: Any, rtol: float = 1e-6, atol: float = 1e-6, msg: str | None = None
     ) -> None:
-        if isinstance(a, dict) or (isinstance(a, list | tuple) and any(map(np.ndim, a))):
-            self.assertEqual(
-                sorted(a) if isinstance(a, dict) else len(a),
-                sorted(b) if isinstance(b, dict) else len(b),
-                msg,
-            )
-            for pair in zip(nest.children(a), nest.children(b), strict=True):
-                self.assertAllClose(*pair, rtol, atol, msg)
+        a, b = self._evaluated(a), self._evaluated(b)
+        if isinstance(a, dict):
+            self.assertEqual(sorted(a), sorted(b), msg)
+        elif isinstance(a, list | tuple) and not all(map(np.isscalar, a)):
+            self.assertEqual(len(a), len(b), msg)
+        else:
+            self.assertEqual(np.shape(a), np.shape(b), msg)
+            np.testing.assert_allclose(a, b, rtol, atol, err_msg=msg or "")
             return
-        a, b = self._array(a), self._array(b)
-        self.assertEqual(a.shape, b.shape, msg)
-        np.testing.assert_allclose(a, b, rtol, atol, err_msg=msg or "")
+        for pair in zip(nest.children(a), nest.children(b), strict=True):
+            self.assertAllClose(*pair, rtol, atol, msg)
 
     def assertNotAllClose(self, a: Any, b: Any, **options: Any) -> None:
         with self.assertRaises(AssertionError):

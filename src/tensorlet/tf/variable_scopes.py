@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from tensorlet.graph import dtypes, errors, places
@@ -18,7 +18,7 @@ from tensorlet.graph.scopes import add_to_collection, get_collection, graph_of, 
 from tensorlet.graph.tensor_shape import TensorShape
 
 from .initializers import GlorotUniform, Zeros
-from .variables import Variable
+from .variables import Variable, is_trainable
 
 __all__ = ["AUTO_REUSE", "VariableScope", "get_variable", "get_variable_scope", "variable_scope"]
 
@@ -105,6 +105,28 @@ def get_variable_scope() -> VariableScope:
     return scopes.variable_scope
 
 
+class _Reusable:
+    """A program may keep what `variable_scope` returns, and enter it many times."""
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = make
+        self._entered: list[Any] = []
+
+    def __enter__(self) -> VariableScope:
+        manager = self._make()
+        scope = manager.__enter__()
+        self._entered.append(manager)
+        return scope
+
+    def __exit__(self, *exception: Any) -> None:
+        self._entered.pop().__exit__(*exception)
+
+
+def _reusable(make: Callable[..., Any]) -> Callable[..., _Reusable]:
+    return wraps(make)(lambda *args, **kwargs: _Reusable(partial(make, *args, **kwargs)))
+
+
+@_reusable
 @contextmanager
 def variable_scope(
     name_or_scope: str | VariableScope | None,
@@ -157,7 +179,8 @@ def _given(value: Any, default: Any) -> Any:
 
 
 def _unused(name: str) -> str:
-    opened, candidate, suffix = _store().opened, name, 0
+    opened = _store().opened
+    candidate, suffix = name, 0
     while opened[candidate]:
         suffix += 1
         candidate = f"{name}_{suffix}"
@@ -174,15 +197,17 @@ def _chained(inner: Any, outer: Any) -> Any:
 @contextmanager
 def _current(scope: VariableScope, is_reentered: bool) -> Iterator[None]:
     """Default names used inside are freed afterwards, so a second visit makes the same ones."""
-    store, scopes = _store(), get_default_graph().scopes
+    store = _store()
+    scopes = get_default_graph().scopes
     store.opened[scope.name] += 1
-    outer, before = get_variable_scope(), store.opened.copy()
+    outer = get_variable_scope()
+    before = store.opened.copy() if is_reentered else None
     scopes.variable_scope = scope
     try:
         yield
     finally:
         scopes.variable_scope = outer
-        if is_reentered:
+        if before is not None:
             store.opened = before
         else:
             for name in [name for name in store.opened if name.startswith(scope.name + "/")]:
@@ -222,7 +247,7 @@ def get_variable(
             initializer=_given(initializer, scope.initializer),
             regularizer=_given(regularizer, scope.regularizer),
             reuse=scope.reuse,
-            trainable=_given(trainable, True),
+            trainable=is_trainable(trainable, synchronization),
             collections=collections,
             caching_device=caching_device,
             partitioner=partitioner,
@@ -251,7 +276,9 @@ def _find_or_create(
     is_value = initializer is not None and not callable(initializer)
     if is_value and shape is not None:
         raise ValueError("If initializer is a constant, do not specify shape.")
-    shape, dtype, variables = TensorShape(shape), as_dtype(dtype), _store().variables
+    shape = TensorShape(shape)
+    dtype = as_dtype(dtype)
+    variables = shared_variables()
     if name in variables:
         _check_sharing(variables[name], name, shape, dtype, reuse)
         return variables[name]

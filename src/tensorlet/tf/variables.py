@@ -61,6 +61,12 @@ def _uses_resources(use_resource: bool | None) -> bool:
     return _resources_by_default if use_resource is None else use_resource
 
 
+def is_trainable(trainable: bool | None, synchronization: Any) -> bool:
+    if trainable is None:
+        return getattr(synchronization, "name", None) != "ON_READ"
+    return bool(trainable)
+
+
 class Variable(Operand):
     """Whatever uses a ref variable reads it at the moment when that user runs.
 
@@ -102,7 +108,7 @@ class Variable(Operand):
             raise ValueError("initial_value must be specified.")
         if constraint is not None and not callable(constraint):
             raise ValueError("The `constraint` argument must be a callable.")
-        self.trainable = trainable is None or bool(trainable)
+        self.trainable = is_trainable(trainable, synchronization)
         keys = _collection_keys(collections, self.trainable)
         graph = graph_of([initial_value])
         with (

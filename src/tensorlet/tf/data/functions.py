@@ -46,7 +46,8 @@ class Function:
             arguments = placeholders_like(example)
             is_spread = type(arguments) is tuple
             self.result: Any = function(*arguments) if is_spread else function(arguments)
-            if isinstance(self.result, Described):  # a Dataset
+            is_dataset = isinstance(self.result, Described)
+            if is_dataset:
                 self.outputs = self.result.inputs
             else:
                 self.result = as_components(

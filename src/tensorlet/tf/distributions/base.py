@@ -9,24 +9,20 @@ from tensorlet.graph.constants import constant_shape
 from tensorlet.graph.tensor import Tensor
 
 
-def _method(name: str, fallback: Callable[..., Tensor] | None = None) -> Any:
+def _method(kind: str, fallback: Callable[..., Tensor] | None = None) -> Any:
     """A public method that calls the private one of its name, or else `fallback`."""
 
-    def call(
-        self: "Distribution", *values: Any, name: str = name, value: Any = None, kind: str = name
-    ) -> Tensor:
-        own = getattr(self, f"_{kind}", None)
-        if own is None and fallback is None:
+    def call(self: "Distribution", *values: Any, name: str = kind, value: Any = None) -> Tensor:
+        compute = getattr(type(self), f"_{kind}", fallback)
+        if compute is None:
             raise NotImplementedError(
                 f"Tensorlet does not implement {kind} of {type(self).__name__}."
             )
         with tf.name_scope(self.name), tf.name_scope(name):
-            xs = [
-                tf.convert_to_tensor(x, preferred_dtype=self.dtype)
-                for x in values or [value]
-                if x is not None
-            ]
-            return own(*xs) if own or fallback is None else fallback(self, *xs)  # type: ignore[misc]
+            given = [x for x in values or [value] if x is not None]
+            return compute(
+                self, *(tf.convert_to_tensor(x, preferred_dtype=self.dtype) for x in given)
+            )
 
     return call
 

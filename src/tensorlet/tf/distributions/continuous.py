@@ -37,16 +37,17 @@ class _Located(Distribution):
 
 class Normal(_Located):
     def _sample_n(self, n: Any, seed: int | None) -> Tensor:
-        return (
-            tf.random_normal(self._draws_shape(n), dtype=self.dtype, seed=seed) * self.scale
-            + self.loc
-        )
+        draws = tf.random_normal(self._draws_shape(n), dtype=self.dtype, seed=seed)
+        return draws * self.scale + self.loc
 
     def _log_prob(self, x: Tensor) -> Tensor:
         return -0.5 * tf.square(self._standard(x)) - (_LOG_ROOT_TAU + tf.log(self.scale))
 
     def _cdf(self, x: Tensor) -> Tensor:
         return 0.5 * tf.erfc(-self._standard(x) / math.sqrt(2))
+
+    def _survival_function(self, x: Tensor) -> Tensor:
+        return 0.5 * tf.erfc(self._standard(x) / math.sqrt(2))
 
     def _log_cdf(self, x: Tensor) -> Tensor:
         """Far to the left the integral underflows, and its asymptotic series takes over."""
@@ -102,6 +103,9 @@ class MultivariateNormalDiag(Normal):
     def _cdf(self, x: Tensor) -> Tensor:
         return tf.reduce_prod(super()._cdf(x), -1)
 
+    def _survival_function(self, x: Tensor) -> Tensor:
+        return 1 - self._cdf(x)
+
     def _entropy(self) -> Tensor:
         return tf.reduce_sum(super()._entropy(), -1)
 
@@ -121,6 +125,10 @@ class Laplace(_Located):
     def _cdf(self, x: Tensor) -> Tensor:
         z = self._standard(x)
         return 0.5 - 0.5 * tf.sign(z) * tf.expm1(-abs(z))
+
+    def _log_cdf(self, x: Tensor) -> Tensor:
+        z = self._standard(x)
+        return tf.where(z < 0, z - math.log(2), tf.log1p(-0.5 * tf.exp(-abs(z))))
 
     def _entropy(self) -> Tensor:
         return self._spread(1 + tf.log(2 * self.scale))

@@ -25,16 +25,13 @@ class Bernoulli(Distribution):
         name: str = "Bernoulli",
     ) -> None:
         (x,) = self._take(name, validate_args, allow_nan_stats, _one_of(logits, probs))
-        self.logits, self.probs = (
-            (tf.log(x) - tf.log1p(-x), x) if logits is None else (x, tf.sigmoid(x))
-        )
+        self.logits = tf.log(x) - tf.log1p(-x) if logits is None else x
+        self.probs: Tensor = x if logits is None else tf.sigmoid(x)
         self.dtype = tf.as_dtype(dtype)
 
     def _sample_n(self, n: Any, seed: int | None) -> Tensor:
-        return tf.cast(
-            tf.random_uniform(self._draws_shape(n), dtype=self.probs.dtype, seed=seed) < self.probs,
-            self.dtype,
-        )
+        draws = tf.random_uniform(self._draws_shape(n), dtype=self.probs.dtype, seed=seed)
+        return tf.cast(draws < self.probs, self.dtype)
 
     def _log_prob(self, x: Tensor) -> Tensor:
         labels = self._spread(tf.cast(x, self.logits.dtype))
@@ -76,14 +73,17 @@ class Categorical(Distribution):
         (x,) = self._take(name, validate_args, allow_nan_stats, _one_of(logits, probs))
         self.logits = tf.log(x) if logits is None else x
         self.probs: Tensor = x if logits is None else tf.nn.softmax(x)
-        self.dtype, self.event_size = tf.as_dtype(dtype), tf.shape(x)[-1]
+        self.dtype = tf.as_dtype(dtype)
+        self.event_size = tf.shape(x)[-1]
 
     def _sample_n(self, n: Any, seed: int | None) -> Tensor:
         drawn = tf.multinomial(tf.reshape(self.logits, [-1, self.event_size]), n, seed)
         return tf.cast(tf.reshape(tf.transpose(drawn), self._draws_shape(n)[:-1]), self.dtype)
 
     def _log_prob(self, x: Tensor) -> Tensor:
-        is_chosen = tf.equal(tf.cast(x, tf.int32)[..., None], tf.range(self.event_size))
+        classes = tf.range(self.event_size)
+        chosen = tf.gather(classes, tf.cast(x, tf.int32))  # fails on a class that there is not
+        is_chosen = tf.equal(chosen[..., None], classes)
         return tf.reduce_sum(tf.where_v2(is_chosen, tf.nn.log_softmax(self.logits), 0), -1)
 
     def _cdf(self, x: Tensor) -> Tensor:

@@ -33,22 +33,19 @@ def convert_image_dtype(
 ) -> Tensor:
     """Floats run from 0 to 1, and integers over their whole range."""
     with tf.name_scope(name, "convert_image", [image]) as scope:
-        x, dtype = tf.convert_to_tensor(image, name="image"), tf.as_dtype(dtype)
+        x = tf.convert_to_tensor(image, name="image")
+        dtype = tf.as_dtype(dtype)
         cast: Any = tf.saturate_cast if saturate else tf.cast
         if x.dtype.is_integer and dtype.is_integer:
             have, wanted = x.dtype.max + 1, dtype.max + 1
-            return (
-                cast(x // (have // wanted), dtype, scope)
-                if have > wanted
-                else tf.multiply(cast(x, dtype), wanted // have, scope)
-            )
+            if have > wanted:
+                return cast(x // (have // wanted), dtype, scope)
+            return tf.multiply(cast(x, dtype), wanted // have, scope)
         if x.dtype.is_integer:
             return tf.multiply(tf.cast(x, dtype), 1 / x.dtype.max, scope)
-        return (
-            cast(x * (dtype.max + 0.5), dtype, scope)
-            if dtype.is_integer
-            else tf.cast(x, dtype, scope)
-        )
+        if dtype.is_integer:
+            return cast(x * (dtype.max + 0.5), dtype, scope)
+        return tf.cast(x, dtype, scope)
 
 
 def _as_floats(
@@ -60,17 +57,22 @@ def _as_floats(
         return convert_image_dtype(change(floats), x.dtype.base_dtype, saturate)
 
 
+def _with_channels(x: Tensor, count: int) -> Tensor:
+    if not x.shape[-1:].is_compatible_with([count]):
+        raise ValueError(f"The last dimension must be {count}, but the image has shape {x.shape}.")
+    return x
+
+
 def rgb_to_grayscale(images: Any, name: str | None = None) -> Tensor:
-    return _as_floats(
-        name or "rgb_to_grayscale",
-        images,
-        lambda x: tf.reduce_sum(x * [0.2989, 0.587, 0.114], -1, True),
-        False,
-    )
+    def brightness(x: Tensor) -> Tensor:
+        return tf.reduce_sum(_with_channels(x, 3) * [0.2989, 0.587, 0.114], -1, keepdims=True)
+
+    return _as_floats(name or "rgb_to_grayscale", images, brightness, saturate=False)
 
 
 def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:
-    return tf.concat([images] * 3, -1, name or "grayscale_to_rgb")
+    x = _with_channels(tf.convert_to_tensor(images), 1)
+    return tf.concat([x] * 3, -1, name or "grayscale_to_rgb")
 
 
 def rgb_to_hsv(images: Any, name: str | None = None) -> Tensor:

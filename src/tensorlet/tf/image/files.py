@@ -81,11 +81,6 @@ def encode_jpeg(
     y_density: int = 300,
     name: str | None = None,
 ) -> Tensor:
-    attrs = {
-        "progressive": progressive,
-        "optimize_size": optimize_size,
-        "chroma_downsampling": chroma_downsampling,
-    }
     return codecs.EncodeJpeg.apply(
         image,
         name=name,
@@ -93,5 +88,7 @@ def encode_jpeg(
         quality=quality,
         x_density=x_density,
         y_density=y_density,
-        **attrs,
+        progressive=progressive,
+        optimize_size=optimize_size,
+        chroma_downsampling=chroma_downsampling,
     )

@@ -78,7 +78,9 @@ def _at_random(flip: Callable[[Tensor], Tensor]) -> Any:
         with tf.name_scope(f"random_{flip.__name__}", values=[image]):
             x = _image(image)
             draws = tf.random_uniform(tf.shape(x)[:-3], seed=seed)
-            return tf.where(draws < 0.5 if x.static_rank == 3 else draws > 0.5, flip(x), x)
+            # As in TensorFlow, one draw has opposite meanings for an image and for a batch.
+            is_flipped = draws < 0.5 if x.static_rank == 3 else draws > 0.5
+            return tf.where(is_flipped, flip(x), x)
 
     return maybe_flip
 
@@ -134,7 +136,8 @@ def pad_to_bounding_box(
 
 def resize_image_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -> Tensor:
     with tf.name_scope("resize_image_with_crop_or_pad", values=[image]):
-        x, targets = _image(image), [target_height, target_width]
+        x = _image(image)
+        targets = [target_height, target_width]
         excess = [size - target for size, target in zip(_size(x), targets, strict=True)]
         kept = [target - _at_least_zero(-n) for target, n in zip(targets, excess, strict=True)]
         x = crop_to_bounding_box(
@@ -173,15 +176,12 @@ def _resizer(kind: Any) -> Any:
     return resize_batch
 
 
-_KINDS = (
-    resizing.ResizeBilinear,
-    resizing.ResizeNearestNeighbor,
-    resizing.ResizeBicubic,
-    resizing.ResizeArea,
-)
-resize_bilinear, resize_nearest_neighbor, resize_bicubic, resize_area = _RESIZERS = list(
-    map(_resizer, _KINDS)
-)
+resize_bilinear = _resizer(resizing.ResizeBilinear)
+resize_nearest_neighbor = _resizer(resizing.ResizeNearestNeighbor)
+resize_bicubic = _resizer(resizing.ResizeBicubic)
+resize_area = _resizer(resizing.ResizeArea)
+# In the order of ResizeMethod.
+_RESIZERS = resize_bilinear, resize_nearest_neighbor, resize_bicubic, resize_area
 
 
 def resize_images(

@@ -23,7 +23,8 @@ def image_gradients(image: Any) -> tuple[Tensor, Tensor]:
 
 
 def sobel_edges(image: Any) -> Tensor:
-    image, down = tf.convert_to_tensor(image), np.outer([-1.0, 0, 1], [1, 2, 1])
+    image = tf.convert_to_tensor(image)
+    down = np.outer([-1.0, 0, 1], [1, 2, 1])
     padded = tf.pad(image, [[0, 0], [1, 1], [1, 1], [0, 0]], "REFLECT")
     edges = _filtered(padded, np.stack([down, down.T], -1)[:, :, None])
     edges = tf.reshape(edges, tf.concat([tf.shape(image), [2]], 0))
@@ -64,8 +65,10 @@ def ssim(
         flat = _filtered(tf.reshape(x, tf.concat([[-1], tf.shape(x)[-3:]], 0)), window)
         return tf.reshape(flat, tf.concat([tf.shape(x)[:-3], tf.shape(flat)[1:]], 0))
 
-    mean_a, mean_b, c1, c2 = blurred(a), blurred(b), (k1 * peak) ** 2, (k2 * peak) ** 2
-    product, squares = 2 * mean_a * mean_b, mean_a * mean_a + mean_b * mean_b
+    mean_a, mean_b = blurred(a), blurred(b)
+    c1, c2 = (k1 * peak) ** 2, (k2 * peak) ** 2
+    product = 2 * mean_a * mean_b
+    squares = mean_a * mean_a + mean_b * mean_b
     structure = (2 * blurred(a * b) - product + c2) / (blurred(a * a + b * b) - squares + c2)
     likeness = tf.reduce_mean((product + c1) / (squares + c1) * structure, IMAGE_AXES)
     likeness.set_shape((a * b).shape[:-3])
@@ -84,7 +87,8 @@ def non_max_suppression(
         boxes, scores = map(tf.convert_to_tensor, (boxes, scores))
         low = tf.minimum(boxes[:, :2], boxes[:, 2:])
         high = tf.maximum(boxes[:, :2], boxes[:, 2:])
-        areas, places = tf.reduce_prod(high - low, 1), tf.range(tf.size(scores))
+        areas = tf.reduce_prod(high - low, 1)
+        places = tf.range(tf.size(scores))
 
         def take_best(count: Tensor, is_open: Tensor, ranks: Tensor) -> tuple[Tensor, ...]:
             best = tf.argmax(tf.where_v2(is_open, scores, -np.inf), output_type=tf.int32)

@@ -18,7 +18,10 @@ from .._namespace import missing_names as _missing_names
 
 
 class GFile:
-    """Opens its file at first use. Text is UTF-8, and sizes and positions count bytes."""
+    """Opens its file at first use, and again after `close`.
+
+    Text is UTF-8, and sizes and positions count bytes.
+    """
 
     def __init__(self, name: Any, mode: str = "r") -> None:
         self.name = name
@@ -93,6 +96,7 @@ class GFile:
     def close(self) -> None:
         if self._file is not None:
             with self._opened():
+                self._file = None
                 self._close()
 
     def __enter__(self) -> Self:

@@ -54,28 +54,34 @@ class SecondOrStepTimer:
     def __init__(self, every_secs: float | None = None, every_steps: int | None = None) -> None:
         if (every_secs is None) == (every_steps is None):
             raise ValueError("Give either a number of seconds or a number of steps.")
-        self._seconds, self._steps = every_secs, every_steps
+        self._seconds: Any = every_secs
+        self._steps = every_steps
         self.reset()
 
     def reset(self) -> None:
-        self._last: Any = None
+        self._last_time = 0.0
+        self._last_step: int | None = None
 
     def should_trigger_for_step(self, step: int) -> bool:
-        if self._last is None or self._last[1] == step:
-            return self._last is None
-        return (
-            time.time() >= self._last[0] + self._seconds
-            if self._steps is None
-            else step >= self._last[1] + self._steps
-        )
+        if self._last_step is None:
+            return True
+        if step == self._last_step:
+            return False
+        if self._steps is None:
+            return time.time() >= self._last_time + self._seconds
+        return step >= self._last_step + self._steps
 
     def update_last_triggered_step(self, step: int) -> tuple[Any, Any]:
         """Returns the seconds and the steps since the last time."""
-        last, self._last = self._last, (time.time(), step)
-        return (None, None) if last is None else (self._last[0] - last[0], step - last[1])
+        now = time.time()
+        elapsed: tuple[Any, Any] = None, None
+        if self._last_step is not None:
+            elapsed = now - self._last_time, step - self._last_step
+        self._last_time, self._last_step = now, step
+        return elapsed
 
     def last_triggered_step(self) -> int | None:
-        return self._last and self._last[1]
+        return self._last_step
 
 
 class _AtSteps(SessionRunHook):
@@ -137,7 +143,9 @@ class CheckpointSaverHook(_AtSteps):
         self._folder = checkpoint_dir
         self._prefix = os.path.join(checkpoint_dir, checkpoint_basename)
         self._timer = SecondOrStepTimer(save_secs, save_steps)
-        self._saver, self._scaffold, self._listeners = saver, scaffold, listeners or []
+        self._saver = saver
+        self._scaffold = scaffold
+        self._listeners = listeners or []
 
     def begin(self) -> None:
         super().begin()
@@ -146,12 +154,21 @@ class CheckpointSaverHook(_AtSteps):
 
     def after_create_session(self, session: Any, coord: Any) -> None:
         graph = session.graph
-        self._saver = self._saver or (
-            self._scaffold.saver if self._scaffold else graph.get_collection(tf.GraphKeys.SAVERS)[0]
-        )
+        self._saver = self._saver or self._find_saver(graph)
         tf.train.write_graph(graph.as_graph_def(add_shapes=True), self._folder, "graph.pbtxt")
         tf.summary.FileWriterCache.get(self._folder).add_graph(graph)
         self._save(session, int(session.run(self._step)))
+
+    def _find_saver(self, graph: tf.Graph) -> Any:
+        if self._scaffold:
+            return self._scaffold.saver
+        savers = graph.get_collection(tf.GraphKeys.SAVERS)
+        if len(savers) != 1:
+            raise RuntimeError(
+                f"CheckpointSaverHook needs a saver or a scaffold, as the collection of savers "
+                f"has {len(savers)}."
+            )
+        return savers[0]
 
     def reached(self, step: int, context: SessionRunContext, results: Any) -> None:
         if self._timer.should_trigger_for_step(step) and self._save(context.session, step):
@@ -170,7 +187,8 @@ class CheckpointSaverHook(_AtSteps):
         for listener in self._listeners:
             listener.before_save(session, step)
         self._saver.save(session, self._prefix, step)
-        return any([listener.after_save(session, step) for listener in self._listeners])  # noqa: C419
+        requests_to_stop = [listener.after_save(session, step) for listener in self._listeners]
+        return any(requests_to_stop)
 
 
 class SummarySaverHook(_AtSteps):
@@ -185,11 +203,13 @@ class SummarySaverHook(_AtSteps):
     ) -> None:
         if (scaffold is None) == (summary_op is None):
             raise ValueError("Give either a scaffold or a summary_op.")
-        self._timer, self._next_step = SecondOrStepTimer(save_secs, save_steps), 0
+        self._timer = SecondOrStepTimer(save_secs, save_steps)
+        self._next_step = 0
         self._writer: Any = summary_writer or (
             output_dir and tf.summary.FileWriterCache.get(output_dir)
         )
-        self._scaffold, self._summary_op = scaffold, summary_op
+        self._scaffold = scaffold
+        self._summary_op = summary_op
 
     def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         op = self._scaffold.summary_op if self._scaffold else self._summary_op
@@ -241,7 +261,9 @@ class LoggingTensorHook(SessionRunHook):
         is_only_at_end = at_end and every_n_iter is None and every_n_secs is None
         self._timer = None if is_only_at_end else SecondOrStepTimer(every_n_secs, every_n_iter)
         self._tensors = tensors if isinstance(tensors, dict) else {x: x for x in tensors}
-        self._at_end, self._formatter, self._runs = at_end, formatter, 0
+        self._at_end = at_end
+        self._formatter = formatter
+        self._runs = 0
 
     def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         is_due = self._timer and self._timer.should_trigger_for_step(self._runs)
@@ -257,12 +279,11 @@ class LoggingTensorHook(SessionRunHook):
             self._log(session.run(self._tensors), None)
 
     def _log(self, values: dict[Any, Any], seconds: float | None) -> None:
-        listed = ", ".join(f"{tag} = {value!s}" for tag, value in values.items())
-        tf.logging.info(
-            self._formatter(values)
-            if self._formatter
-            else listed + (f" ({seconds:.3f} sec)" if seconds else "")
-        )
+        if self._formatter:
+            tf.logging.info(self._formatter(values))
+        else:
+            listed = ", ".join(f"{tag} = {value!s}" for tag, value in values.items())
+            tf.logging.info(f"{listed} ({seconds:.3f} sec)" if seconds else listed)
 
 
 class NanLossDuringTrainingError(RuntimeError):
@@ -272,7 +293,8 @@ class NanLossDuringTrainingError(RuntimeError):
 
 class NanTensorHook(SessionRunHook):
     def __init__(self, loss_tensor: Any, fail_on_nan_loss: bool = True) -> None:
-        self._loss, self._fails = loss_tensor, fail_on_nan_loss
+        self._loss = loss_tensor
+        self._fails = fail_on_nan_loss
 
     def before_run(self, run_context: SessionRunContext) -> SessionRunArgs:
         return SessionRunArgs(self._loss)

@@ -55,14 +55,10 @@ def add(
         return _saver(meta, scope), scope
 
 
-def default_saver() -> Any:
-    variables = [v for v in global_variables() if not isinstance(v.op, MissingOp)]
-    return Saver(variables) if variables else None
-
-
 def _saver(meta: messages.Message, scope: str) -> Any:
     if not meta.HasField("saver_def"):
-        return default_saver()
+        variables = [v for v in global_variables() if not isinstance(v.op, MissingOp)]
+        return Saver(variables) if variables else None
     proto, graph = meta.saver_def, get_default_graph()
     for name in proto.filename_tensor_name, proto.save_tensor_name, proto.restore_op_name:
         try:

@@ -10,6 +10,8 @@ from .hooks import SessionRunArgs, SessionRunContext, SessionRunValues
 from .scaffold import Scaffold, SessionManager
 
 _DEFAULT: Any = object()
+# The key of the caller's fetches. Those of a hook are under its position.
+_CALLER = -1
 
 
 class ChiefSessionCreator:
@@ -24,18 +26,21 @@ class ChiefSessionCreator:
         self._scaffold = scaffold or Scaffold()
         self._master = master
         self._config = config
-        self._checkpoint = checkpoint_dir, checkpoint_filename_with_path
+        self._folder = checkpoint_dir
+        self._checkpoint = checkpoint_filename_with_path
 
     def create_session(self) -> tf.Session:
         parts = self._scaffold.finalize()
-        options = {
-            "config": self._config,
-            "init_feed_dict": parts.init_feed_dict,
-            "init_fn": parts.init_fn,
-        }
         manager = SessionManager(parts.local_init_op, parts.ready_op, parts.ready_for_local_init_op)
         return manager.prepare_session(
-            self._master, parts.init_op, parts.saver, *self._checkpoint, **options
+            self._master,
+            parts.init_op,
+            parts.saver,
+            self._folder,
+            self._checkpoint,
+            config=self._config,
+            init_feed_dict=parts.init_feed_dict,
+            init_fn=parts.init_fn,
         )
 
 
@@ -43,7 +48,8 @@ class MonitoredSession:
     def __init__(
         self, session_creator: Any = None, hooks: Any = None, stop_grace_period_secs: float = 120
     ) -> None:
-        self._hooks, self._grace = list(hooks or ()), stop_grace_period_secs
+        self._hooks = list(hooks or ())
+        self._grace = stop_grace_period_secs
         self.graph = tf.get_default_graph()
         self._was_finalized = self.graph.finalized
         for hook in self._hooks:
@@ -63,7 +69,8 @@ class MonitoredSession:
         if self.should_stop():
             raise RuntimeError("Run called even after should_stop requested.")
         context = SessionRunContext(SessionRunArgs(fetches, feed_dict, options), self._sess)
-        wanted, feeds = {-1: fetches}, dict(feed_dict or {})
+        wanted = {_CALLER: fetches}
+        feeds = dict(feed_dict or {})
         for number, hook in enumerate(self._hooks):
             request = hook.before_run(context) or SessionRunArgs(None)
             if request.fetches is not None:
@@ -71,6 +78,9 @@ class MonitoredSession:
             if feeds.keys() & (request.feed_dict or {}):
                 raise RuntimeError("A hook feeds a tensor that is fed already.")
             feeds.update(request.feed_dict or {})
+            if request.options is not None:
+                options = _merged(options or tf.RunOptions(), request.options)
+                run_metadata = run_metadata or tf.RunMetadata()
         try:
             results = self._sess.run(wanted, feeds, options, run_metadata)
         except tf.errors.OpError:
@@ -80,7 +90,7 @@ class MonitoredSession:
         for number, hook in enumerate(self._hooks):
             hook.after_run(context, SessionRunValues(results.get(number), options, run_metadata))
         self._is_stopping |= context.stop_requested
-        return results[-1]
+        return results[_CALLER]
 
     def should_stop(self) -> bool:
         self._coord.raise_requested_exception()
@@ -102,10 +112,18 @@ class MonitoredSession:
                 for hook in self._hooks if is_clean else ():
                     hook.end(self._sess)
             finally:
-                self._is_closed, self.graph.finalized = True, self._was_finalized
+                self._is_closed = True
+                self.graph.finalized = self._was_finalized
                 self._coord.request_stop()
                 self._coord.join(None, self._grace, ignore_live_threads=True)
         return is_clean
+
+
+def _merged(first: Any, second: Any) -> Any:
+    return tf.RunOptions(
+        trace_level=max(first.trace_level, second.trace_level),
+        timeout_in_ms=max(first.timeout_in_ms, second.timeout_in_ms),
+    )
 
 
 class SingularMonitoredSession(MonitoredSession):
@@ -154,7 +172,8 @@ def MonitoredTrainingSession(
 ) -> MonitoredSession:
     if not is_chief:
         raise NotImplementedError("Tensorlet trains in one process, which is the chief.")
-    scaffold, own = scaffold or Scaffold(), list(chief_only_hooks or ())
+    scaffold = scaffold or Scaffold()
+    own = list(chief_only_hooks or ())
     if folder := summary_dir or checkpoint_dir:
         if log_step_count_steps:
             own.append(_hooks.StepCounterHook(log_step_count_steps, output_dir=folder))

@@ -10,7 +10,7 @@ from tensorlet.ops import more_updates
 
 from ..variables import Variable
 from .optimizer import Optimizer
-from .optimizers import _like, _tensor
+from .optimizers import as_setting, cast_for
 
 
 class _Tabled(Optimizer):
@@ -22,7 +22,8 @@ class _Tabled(Optimizer):
         self, use_locking: bool, name: str, slots: dict[str, float], **settings: Any
     ) -> None:
         super().__init__(use_locking, name)
-        self._firsts, self._settings = slots, settings
+        self._firsts = slots
+        self._settings = settings
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         for var in var_list:
@@ -30,10 +31,10 @@ class _Tabled(Optimizer):
                 self._filled_slot(var, value, slot, self._name)
 
     def _prepare(self) -> None:
-        self._tensors = {key: _tensor(value, key) for key, value in self._settings.items()}
+        self._tensors = {key: as_setting(value, key) for key, value in self._settings.items()}
 
     def _apply(self, kind: type[Operation], var: Variable, **given: Tensor) -> Operation:
-        given |= zip(self._tensors, _like(var, *self._tensors.values()), strict=True)
+        given |= zip(self._tensors, cast_for(var, *self._tensors.values()), strict=True)
         inputs = [
             given[slot.name] for slot in signature.parse(kind.signature)[0] if not slot.is_ref
         ]
@@ -102,13 +103,17 @@ class ProximalAdagradOptimizer(_Tabled):
         use_locking: bool = False,
         name: str = "ProximalAdagrad",
     ) -> None:
-        penalties = {"l1": l1_regularization_strength, "l2": l2_regularization_strength}
+        if initial_accumulator_value <= 0:
+            raise ValueError(
+                f"initial_accumulator_value must be positive, but is {initial_accumulator_value}."
+            )
         super().__init__(
             use_locking,
             name,
             {"accumulator": initial_accumulator_value},
             lr=learning_rate,
-            **penalties,
+            l1=l1_regularization_strength,
+            l2=l2_regularization_strength,
         )
 
 
@@ -135,15 +140,16 @@ class FtrlOptimizer(_Tabled):
             linear_name=linear_name,
             l2_shrinkage_regularization_strength=shrinkage,
         )
-        settings = {
-            "l1": l1_regularization_strength,
-            "l2": l2_regularization_strength,
-            "lr_power": learning_rate_power,
-        }
+        if initial_accumulator_value < 0:
+            raise ValueError(
+                f"initial_accumulator_value cannot be negative, but is {initial_accumulator_value}."
+            )
         super().__init__(
             use_locking,
             name,
             {"accum": initial_accumulator_value, "linear": 0},
             lr=learning_rate,
-            **settings,
+            l1=l1_regularization_strength,
+            l2=l2_regularization_strength,
+            lr_power=learning_rate_power,
         )

@@ -44,7 +44,8 @@ def _assign_debiased(variable: Any, value: Any, rate: Tensor) -> Tensor:
 
 def _new_zeros(name: str, shape: Any, dtype: Any) -> Variable:
     """Each update of one variable has its own, unless the scope asks to share."""
-    scope, unused, suffix = get_variable_scope(), name, 0
+    scope = get_variable_scope()
+    unused, suffix = name, 0
     while not scope.reuse and f"{scope.name}/{unused}" in shared_variables():
         suffix += 1
         unused = f"{name}_{suffix}"

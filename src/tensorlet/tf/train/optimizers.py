@@ -22,11 +22,11 @@ __all__ = [
 ]
 
 
-def _tensor(setting: Any, name: str) -> Tensor:
+def as_setting(setting: Any, name: str) -> Tensor:
     return convert_to_tensor(setting() if callable(setting) else setting, name=name)
 
 
-def _like(var: Variable, *scalars: Any) -> list[Tensor]:
+def cast_for(var: Variable, *scalars: Any) -> list[Tensor]:
     """Python's numbers have passed through float32 by now, as they do in TensorFlow."""
     return [elementwise.cast(scalar, var.dtype.base_dtype) for scalar in scalars]
 
@@ -41,15 +41,15 @@ class GradientDescentOptimizer(Optimizer):
         self._learning_rate = learning_rate
 
     def _prepare(self) -> None:
-        self._learning_rate_tensor = _tensor(self._learning_rate, "learning_rate")
+        self._learning_rate_tensor = as_setting(self._learning_rate, "learning_rate")
 
     def _apply_dense(self, grad: Tensor, var: Variable) -> Operation:
         return updates.ApplyGradientDescent.build(
-            var, *_like(var, self._learning_rate_tensor), grad
+            var, *cast_for(var, self._learning_rate_tensor), grad
         )
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Operation:
-        [rate] = _like(var, self._learning_rate_tensor)
+        [rate] = cast_for(var, self._learning_rate_tensor)
         return state.ScatterSub.build(var, grad.indices, grad.values * rate)
 
 
@@ -72,11 +72,11 @@ class MomentumOptimizer(Optimizer):
             self._zeros_slot(var, "momentum", self._name)
 
     def _prepare(self) -> None:
-        self._learning_rate_tensor = _tensor(self._learning_rate, "learning_rate")
-        self._momentum_tensor = _tensor(self._momentum, "momentum")
+        self._learning_rate_tensor = as_setting(self._learning_rate, "learning_rate")
+        self._momentum_tensor = as_setting(self._momentum, "momentum")
 
     def _apply(self, op: type[Operation], var: Variable, *grad: Tensor) -> Operation:
-        rate, momentum = _like(var, self._learning_rate_tensor, self._momentum_tensor)
+        rate, momentum = cast_for(var, self._learning_rate_tensor, self._momentum_tensor)
         slot = self.get_slot(var, "momentum")
         return op.build(var, slot, rate, *grad, momentum, use_nesterov=self._use_nesterov)
 
@@ -108,10 +108,10 @@ class AdagradOptimizer(Optimizer):
             self._filled_slot(var, self._initial_accumulator_value, "accumulator", self._name)
 
     def _prepare(self) -> None:
-        self._learning_rate_tensor = _tensor(self._learning_rate, "learning_rate")
+        self._learning_rate_tensor = as_setting(self._learning_rate, "learning_rate")
 
     def _inputs(self, var: Variable) -> list[Any]:
-        return [var, self.get_slot(var, "accumulator"), *_like(var, self._learning_rate_tensor)]
+        return [var, self.get_slot(var, "accumulator"), *cast_for(var, self._learning_rate_tensor)]
 
     def _apply_dense(self, grad: Tensor, var: Variable) -> Operation:
         return updates.ApplyAdagrad.build(*self._inputs(var), grad)
@@ -146,17 +146,17 @@ class RMSPropOptimizer(Optimizer):
             self._zeros_slot(var, "momentum", self._name)
 
     def _prepare(self) -> None:
-        self._learning_rate_tensor = _tensor(self._learning_rate, "learning_rate")
+        self._learning_rate_tensor = as_setting(self._learning_rate, "learning_rate")
         self._other_tensors = [
-            _tensor(self._decay, "decay"),
-            _tensor(self._momentum, "momentum"),
-            _tensor(self._epsilon, "epsilon"),
+            as_setting(self._decay, "decay"),
+            as_setting(self._momentum, "momentum"),
+            as_setting(self._epsilon, "epsilon"),
         ]
 
     def _inputs(self, var: Variable) -> list[Any]:
         names = ["mg", "rms", "momentum"] if self._centered else ["rms", "momentum"]
         slots = [self.get_slot(var, name) for name in names]
-        return [var, *slots, *_like(var, self._learning_rate_tensor, *self._other_tensors)]
+        return [var, *slots, *cast_for(var, self._learning_rate_tensor, *self._other_tensors)]
 
     def _apply_dense(self, grad: Tensor, var: Variable) -> Operation:
         op = updates.ApplyCenteredRMSProp if self._centered else updates.ApplyRMSProp
@@ -196,14 +196,14 @@ class AdamOptimizer(Optimizer):
         return [self._get_non_slot_variable(name) for name in ("beta1_power", "beta2_power")]
 
     def _prepare(self) -> None:
-        self._lr_t = _tensor(self._lr, "learning_rate")
-        self._beta1_t = _tensor(self._beta1, "beta1")
-        self._beta2_t = _tensor(self._beta2, "beta2")
-        self._epsilon_t = _tensor(self._epsilon, "epsilon")
+        self._lr_t = as_setting(self._lr, "learning_rate")
+        self._beta1_t = as_setting(self._beta1, "beta1")
+        self._beta2_t = as_setting(self._beta2, "beta2")
+        self._epsilon_t = as_setting(self._epsilon, "epsilon")
 
     def _apply_dense(self, grad: Tensor, var: Variable) -> Operation:
         settings = self._lr_t, self._beta1_t, self._beta2_t, self._epsilon_t
-        scalars = _like(var, *self._get_beta_accumulators(), *settings)
+        scalars = cast_for(var, *self._get_beta_accumulators(), *settings)
         m, v = self.get_slot(var, "m"), self.get_slot(var, "v")
         return updates.ApplyAdam.build(var, m, v, *scalars, grad)
 

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from tensorlet import tf
 from tensorlet.backends import locks
 from tensorlet.formats import messages
 from tensorlet.graph import errors
@@ -210,6 +211,8 @@ def start_queue_runners(
             "Use `with sess.as_default()`, or pass `sess=sess`."
         )
     if not isinstance(sess, Session):
+        if isinstance(sess, tf.train.MonitoredSession):
+            return []  # It has started them itself.
         raise TypeError(f"sess must be a tf.Session, but is a {type(sess).__name__}.")
     runners = sess.graph.get_collection(collection)
     return [x for runner in runners for x in runner.create_threads(sess, coord, daemon, start)]

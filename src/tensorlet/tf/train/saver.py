@@ -232,5 +232,7 @@ def _make_folder_for(path: str) -> None:
 
 def _check_exists(prefix: str) -> None:
     if not checkpoint_state.checkpoint_exists(prefix):
-        hint = " It is a folder: pass tf.train.latest_checkpoint(folder)." * os.path.isdir(prefix)
-        raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}.{hint}")
+        message = f"The passed save_path is not a valid checkpoint: {prefix}."
+        if os.path.isdir(prefix):
+            message += " It is a folder: pass tf.train.latest_checkpoint(folder)."
+        raise ValueError(message)

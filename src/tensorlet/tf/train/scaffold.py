@@ -10,7 +10,7 @@ from tensorlet.graph import errors
 from tensorlet.graph.graph import GraphKeys
 
 
-def first_or(key: str, make: Any) -> Any:
+def _first_or(key: str, make: Any) -> Any:
     """The first member of a collection, which is made and added if there is none."""
     if not tf.get_collection(key) and (made := make()) is not None:
         tf.add_to_collection(key, made)
@@ -18,12 +18,12 @@ def first_or(key: str, make: Any) -> Any:
 
 
 DEFAULTS = {
-    "init_op": lambda: first_or(GraphKeys.INIT_OP, tf.global_variables_initializer),
-    "ready_op": lambda: first_or(GraphKeys.READY_OP, tf.report_uninitialized_variables),
-    "ready_for_local_init_op": lambda: first_or(GraphKeys.READY_FOR_LOCAL_INIT_OP, lambda: None),
-    "local_init_op": lambda: first_or(GraphKeys.LOCAL_INIT_OP, Scaffold.default_local_init_op),
-    "summary_op": lambda: first_or(GraphKeys.SUMMARY_OP, tf.summary.merge_all),
-    "saver": lambda: first_or(GraphKeys.SAVERS, lambda: tf.train.Saver(allow_empty=True)),
+    "init_op": lambda: _first_or(GraphKeys.INIT_OP, tf.global_variables_initializer),
+    "ready_op": lambda: _first_or(GraphKeys.READY_OP, tf.report_uninitialized_variables),
+    "ready_for_local_init_op": lambda: _first_or(GraphKeys.READY_FOR_LOCAL_INIT_OP, lambda: None),
+    "local_init_op": lambda: _first_or(GraphKeys.LOCAL_INIT_OP, Scaffold.default_local_init_op),
+    "summary_op": lambda: _first_or(GraphKeys.SUMMARY_OP, tf.summary.merge_all),
+    "saver": lambda: _first_or(GraphKeys.SAVERS, lambda: tf.train.Saver(allow_empty=True)),
 }
 
 
@@ -45,8 +45,10 @@ class Scaffold:
         self.init_feed_dict = init_feed_dict
         self.local_init_op = local_init_op
         self.init_fn = init_fn and (lambda session: init_fn(self, session))
-        self.ready_op, self.ready_for_local_init_op = ready_op, ready_for_local_init_op
-        self.summary_op, self.saver = summary_op, saver
+        self.ready_op = ready_op
+        self.ready_for_local_init_op = ready_for_local_init_op
+        self.summary_op = summary_op
+        self.saver = saver
 
     def finalize(self) -> Self:
         for name, default in DEFAULTS.items():
@@ -72,7 +74,8 @@ class SessionManager:
     ) -> None:
         if ready_for_local_init_op is not None and local_init_op is None:
             raise ValueError("A ready_for_local_init_op needs a local_init_op.")
-        self._local_init_op, self._ready_op = local_init_op, ready_op
+        self._local_init_op = local_init_op
+        self._ready_op = ready_op
         self._ready_for_local_init_op = ready_for_local_init_op
         self._graph = graph or tf.get_default_graph()
 

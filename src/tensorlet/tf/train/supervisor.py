@@ -26,7 +26,8 @@ class LooperThread(threading.Thread):
         kwargs: Any = None,
     ) -> None:
         super().__init__(daemon=True)
-        self._coord, self._interval = coord, timer_interval_secs or 0
+        self._coord = coord
+        self._interval = timer_interval_secs or 0
         self._call = lambda: target(*args or (), **kwargs or {})
         coord.register_thread(self)
 
@@ -38,10 +39,18 @@ class LooperThread(threading.Thread):
 
     def run(self) -> None:
         with self._coord.stop_on_exception():
+            self.start_loop()
             due = time.monotonic()
             while not self._coord.wait_for_stop(due - time.monotonic()):
                 due += self._interval
                 self.run_loop()
+            self.stop_loop()
+
+    def start_loop(self) -> None:
+        """Called in the thread, before the first call."""
+
+    def stop_loop(self) -> None:
+        """Called in the thread, after the last call."""
 
     def run_loop(self) -> None:
         self._call()
@@ -91,17 +100,18 @@ class Supervisor:
             self.global_step = (
                 tf.train.get_global_step() if global_step is _DEFAULT else global_step
             )
-        self.is_chief, self.init_feed_dict, self._init_fn = True, init_feed_dict, init_fn
+        self.is_chief = True
+        self.init_feed_dict = init_feed_dict
+        self._init_fn = init_fn
         self.coord = tf.train.Coordinator()
         self._logdir = logdir
         self._stop_grace_secs = stop_grace_secs
-        self.save_summaries_secs, self.save_model_secs = save_summaries_secs, save_model_secs
+        self.save_summaries_secs = save_summaries_secs
+        self.save_model_secs = save_model_secs
         self.save_path = logdir and os.path.join(logdir, checkpoint_basename)
-        self.summary_writer = (
-            (tf.summary.FileWriter(logdir) if logdir else None)
-            if summary_writer is _DEFAULT
-            else summary_writer
-        )
+        if summary_writer is _DEFAULT:
+            summary_writer = tf.summary.FileWriter(logdir) if logdir else None
+        self.summary_writer = summary_writer
         self.session_manager = session_manager or SessionManager(
             local_init_op, self.ready_op, self.ready_for_local_init_op, self._graph
         )
@@ -116,14 +126,15 @@ class Supervisor:
         start_standard_services: bool = True,
     ) -> tf.Session:
         self.coord.clear_stop()
-        options = {
-            "config": config,
-            "init_feed_dict": self.init_feed_dict,
-            "init_fn": self._init_fn,
-            "wait_for_checkpoint": wait_for_checkpoint,
-        }
         session = self.session_manager.prepare_session(
-            master, self.init_op, self.saver, self._logdir, **options
+            master,
+            self.init_op,
+            self.saver,
+            self._logdir,
+            wait_for_checkpoint=wait_for_checkpoint,
+            config=config,
+            init_feed_dict=self.init_feed_dict,
+            init_fn=self._init_fn,
         )
         if self._logdir:
             tf.train.write_graph(
@@ -138,39 +149,28 @@ class Supervisor:
         return session
 
     def start_standard_services(self, sess: tf.Session) -> list[LooperThread]:
+        def summarize() -> None:
+            self.summary_computed(sess, sess.run(self.summary_op))
+
+        def save() -> None:
+            self.saver.save(sess, self.save_path, self.global_step)
+
+        if not self._logdir:
+            return []
         threads = []
-        if (
-            self._logdir
-            and self.save_summaries_secs
-            and self.summary_writer
-            and self.summary_op is not None
-        ):
-            threads.append(
-                self.loop(
-                    self.save_summaries_secs,
-                    lambda: self.summary_computed(sess, sess.run(self.summary_op)),
-                )
-            )
-        if self._logdir and self.save_model_secs and self.saver:
-            threads.append(
-                self.loop(
-                    self.save_model_secs,
-                    lambda: self.saver.save(sess, self.save_path, self.global_step),
-                )
-            )
+        if self.save_summaries_secs and self.summary_writer and self.summary_op is not None:
+            threads.append(self.loop(self.save_summaries_secs, summarize))
+        if self.save_model_secs and self.saver:
+            threads.append(self.loop(self.save_model_secs, save))
         return threads
 
     def start_queue_runners(self, sess: tf.Session, queue_runners: Any = None) -> list[Any]:
-        runners = (
-            self._graph.get_collection(tf.GraphKeys.QUEUE_RUNNERS)
-            if queue_runners is None
-            else queue_runners
-        )
-        return [
-            thread
-            for x in runners
-            for thread in x.create_threads(sess, self.coord, daemon=True, start=True)
-        ]
+        if queue_runners is None:
+            queue_runners = self._graph.get_collection(tf.GraphKeys.QUEUE_RUNNERS)
+        threads = []
+        for runner in queue_runners:
+            threads += runner.create_threads(sess, self.coord, daemon=True, start=True)
+        return threads
 
     def loop(
         self,
