@@ -11,7 +11,8 @@ from tensorlet import tf
 
 PATH = Path(__file__).with_name("programs.py")
 programs = SimpleNamespace(**runpy.run_path(str(PATH)))
-# What `programs.trained` returned on TensorFlow 1.15.5, and the models' summaries.
+scenarios = SimpleNamespace(**runpy.run_path(str(PATH.with_name("scenarios.py"))))
+# What these gave on TensorFlow 1.15.5.
 RECORDED = json.loads(PATH.with_name("recorded.json").read_text())
 
 
@@ -24,6 +25,11 @@ def test_history_summary_and_saving(name, tmp_path):
     model.save(tmp_path / "model.h5")
     loaded = tf.keras.models.load_model(tmp_path / "model.h5")
     assert programs.resumed(loaded, x, y) == pytest.approx(programs.resumed(model, x, y), rel=1e-5)
+
+
+@pytest.mark.parametrize("name", scenarios.SCENARIOS)
+def test_scenario(name):
+    assert scenarios.observed(tf, name) == pytest.approx(RECORDED["scenarios"][name], rel=2e-4)
 
 
 def test_files_go_both_ways(tf1, tmp_path):

@@ -142,6 +142,57 @@ def test_class_weights_are_sample_weights():
     assert by_class == linear().train_on_batch(X, labels, 1 + 2 * labels) == 1.5
 
 
+@pytest.mark.parametrize("weights", [np.array([1.0, 3.0]), [1, 3], "auto"])
+def test_class_weights_count_only_in_a_dictionary(weights):
+    with pytest.warns(UserWarning, match="class_weight"):
+        assert linear().train_on_batch(X, np.arange(32) % 2, class_weight=weights) == 0.5
+
+
+def test_a_variational_autoencoder_keeps_its_weights_but_not_its_loss(tmp_path):
+    def build():
+        x = keras.Input((3,))
+        mean = L.Dense(2)(x)
+        encoder = keras.Model(x, L.GaussianNoise(1)(mean))
+        model = keras.Model(x, L.Dense(3)(encoder(x)))
+        model.add_loss(K.mean(K.square(model.output - x)) + K.mean(K.square(mean)))
+        model.compile("sgd")
+        return model
+
+    model, other = build(), build()
+    assert len(model.layers) == 3
+    with pytest.warns(UserWarning, match="add_loss"):
+        model.save(tmp_path / "model.h5")
+    other.load_weights(tmp_path / "model.h5")
+    assert other.test_on_batch(X) == model.test_on_batch(X)
+
+
+def test_a_long_chain_of_plain_ops():
+    x = y = keras.Input((3,))
+    for _ in range(1001):
+        y = -y
+    np.testing.assert_array_equal(keras.Model(x, y).predict(X), -X)
+
+
+def test_lambdas_of_library_functions_are_saved_by_name():
+    total = L.Lambda(K.sum, arguments={"axis": 1})
+    model = keras.Sequential([L.Lambda(tf.nn.relu, input_shape=(3,)), total])
+    twin = keras.models.model_from_json(model.to_json())
+    np.testing.assert_allclose(twin.predict(X), np.maximum(X, 0).sum(1), 1e-6)
+
+
+@pytest.mark.parametrize("name", ["weights.h5", "weights.ckpt"])
+def test_long_names_and_a_models_own_variable_are_saved(name, tmp_path):
+    layer = L.Layer(input_shape=(3,))
+    for i in range(25):
+        layer.add_weight("w" * 3000 + str(i), initializer=tf.constant_initializer(i))
+    model = keras.Sequential([layer])
+    model.extra = K.variable(25.0)
+    model.save_weights(tmp_path / name)
+    model.set_weights([0] * 26)
+    model.load_weights(tmp_path / name)
+    assert model.get_weights() == list(range(26))
+
+
 def test_mistakes_are_explained(tmp_path):
     model = keras.Sequential([L.Dense(2, input_dim=3)])
     with pytest.raises(RuntimeError, match="compile"):
@@ -151,6 +202,13 @@ def test_mistakes_are_explained(tmp_path):
         model.fit(X, Y)
     with pytest.raises(ValueError, match="expected dense_input to have shape"):
         model.predict(Y)
+    with pytest.raises(ValueError, match="steps"):
+        model.predict(tf.constant(X))
+    with pytest.raises(TypeError, match="list"):
+        model.compile("sgd", "mse", "mae")
+    making = L.Lambda(lambda x: x * K.variable(1.0))
+    with pytest.raises(NotImplementedError, match="makes variables"):
+        making(making(X))
     with pytest.raises(ValueError, match="disconnected"):
         keras.Model(keras.Input((3,)), model.output)
     model.save_weights(tmp_path / "w.h5")

@@ -17,8 +17,10 @@ def _masked_sum(scores: Tensor, lengths: Any) -> Tensor:
 
 
 def crf_unary_score(tag_indices: Any, sequence_lengths: Any, inputs: Any) -> Tensor:
-    marks = tf.one_hot(tag_indices, tf.shape(inputs)[2], dtype=inputs.dtype)
-    return _masked_sum(tf.reduce_sum(marks * inputs, 2), sequence_lengths)
+    # Not a product with zeros and ones, since a tag that is ruled out has a score of -inf.
+    is_chosen = tf.one_hot(tag_indices, tf.shape(inputs)[2], True, False)
+    chosen = tf.where(is_chosen, inputs, tf.zeros_like(inputs))
+    return _masked_sum(tf.reduce_sum(chosen, 2), sequence_lengths)
 
 
 def crf_binary_score(tag_indices: Any, sequence_lengths: Any, transition_params: Any) -> Tensor:

@@ -42,6 +42,8 @@ class LSTMBlockCell(LSTMCell):
         reuse: Any = None,
         name: str = "lstm_cell",
     ) -> None:
+        if cell_clip is not None and cell_clip < 0:
+            cell_clip = None
         super().__init__(
             num_units,
             use_peephole,

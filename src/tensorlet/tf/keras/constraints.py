@@ -7,9 +7,7 @@ from tensorlet.graph.tensor import Tensor
 from tensorlet.ops import arithmetic, clipping, elementwise, reductions
 
 from .._namespace import missing_names as _missing_names
-from . import objects
-
-_EPSILON = 1e-7
+from . import objects, settings
 
 
 class Constraint:
@@ -43,7 +41,8 @@ class MinMaxNorm(Constraint):
     def __call__(self, w: Any) -> Tensor:
         norms = _norms(w, self.axis)
         allowed = clipping.clip_by_value(norms, self.min_value, self.max_value)
-        return w * ((self.rate * allowed + (1 - self.rate) * norms) / (_EPSILON + norms))
+        wanted = self.rate * allowed + (1 - self.rate) * norms
+        return w * (wanted / (settings.epsilon() + norms))
 
 
 @dataclass(eq=False)
@@ -51,7 +50,7 @@ class UnitNorm(Constraint):
     axis: Any = 0
 
     def __call__(self, w: Any) -> Tensor:
-        return w / (_EPSILON + _norms(w, self.axis))
+        return w / (settings.epsilon() + _norms(w, self.axis))
 
 
 class NonNeg(Constraint):

@@ -47,7 +47,11 @@ def batch_get_value(tensors: Sequence[Any]) -> list[Any]:
 
 
 def batch_set_value(tuples: Iterable[tuple[Variable, Any]]) -> None:
+    """Runs the variables' initializers, with the values fed in place of the initial ones."""
     pairs = list(tuples)
     feeds = {v.initializer.inputs[1]: np.asarray(x, v.dtype.base_dtype.numpy) for v, x in pairs}
-    if pairs:
+    if len(feeds) < len(pairs):  # some variables were made from the same tensor
+        for pair in pairs:
+            batch_set_value([pair])
+    elif pairs:
         get_session([v for v, _ in pairs]).run([v.initializer for v, _ in pairs], feeds)

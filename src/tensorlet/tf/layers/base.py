@@ -18,7 +18,7 @@ from tensorlet.graph.tensor import Operand, Tensor
 from tensorlet.graph.tensor_shape import TensorShape
 from tensorlet.ops import elementwise, shaping, sources
 
-from ..keras import constraints, initializers, regularizers, session, state
+from ..keras import constraints, initializers, regularizers, session, settings, state
 from ..variables import Variable
 from .calls import Connected, Node, check_inputs, depending_on, mask_of, parameters_of, shapes_of
 
@@ -93,6 +93,7 @@ class Layer(Connected):
         self._updates: list[Any] = []
         # Tensors, and functions that make one each time that the losses are asked for.
         self._losses: list[Any] = []
+        # The updates and losses that depend on a call's inputs.
         self._conditional: set[Any] = set()
         self._added_metrics: list[tuple[str, Tensor]] = []
         self._inbound_nodes, self._outbound_nodes = [], []
@@ -142,16 +143,18 @@ class Layer(Connected):
         with graph_of(nest.flatten(inputs)).as_default():
             inputs = nest.map_structure(_as_tensor, inputs)
             names = parameters_of(type(self).call)
-            given = dict(zip(names[2:], args, strict=False)) | kwargs
+            # The first two are `self` and the inputs.
+            positional = dict(zip(names[2:], args, strict=False))
+            given = positional | kwargs
             mask = given.get("mask")
             if mask is None and any(mask_of(x) is not None for x in nest.flatten(inputs)):
                 mask = nest.map_structure(mask_of, inputs)
-                if "mask" in names and "mask" not in names[2 : 2 + len(args)]:
+                if "mask" in names and "mask" not in positional:
                     kwargs["mask"] = mask
             training = given.get("training")
-            if training is None and (training := _enclosing.training) is not None:
-                takes_training = "training" in names or "**" in names
-                if takes_training and "training" not in names[2 : 2 + len(args)]:
+            if training is None and _enclosing.training is not None:
+                training = _enclosing.training
+                if ("training" in names or "**" in names) and "training" not in positional:
                     kwargs["training"] = training
             with self._name_scope(), self._enclose(training):
                 self._maybe_build(inputs)
@@ -188,6 +191,8 @@ class Layer(Connected):
                 self._dtype = first.as_graph_element().dtype.base_dtype.name
             self.build(shapes_of(inputs))
             self.built = True
+            for variable in self._assigned_variables():
+                state.track_variable(variable)
         if self._initial_weights is not None:
             self.set_weights(self._initial_weights)
             self._initial_weights = None
@@ -232,7 +237,7 @@ class Layer(Connected):
         constraint: Any = None,
         **options: Any,
     ) -> Variable:
-        dtype = as_dtype(dtype or self.dtype or "float32").base_dtype
+        dtype = as_dtype(dtype or self.dtype or self._default_dtype()).base_dtype
         self._dtype = self._dtype or dtype.name
         trainable = trainable is None or trainable
         # `get_variable` takes a value in place of an initializer.
@@ -250,6 +255,9 @@ class Layer(Connected):
         )
         (self._trainable_weights if trainable else self._non_trainable_weights).append(variable)
         return variable
+
+    def _default_dtype(self) -> str:
+        return settings.floatx()
 
     def add_variable(self, *args: Any, **kwargs: Any) -> Variable:
         return self.add_weight(*args, **kwargs)
@@ -276,11 +284,14 @@ class Layer(Connected):
     def _gather(self, own: list[Any], attribute: str) -> list[Any]:
         return _unique(own + [x for layer in self._sublayers() for x in getattr(layer, attribute)])
 
+    def _assigned_variables(self) -> list[Variable]:
+        """Those among its attributes that `add_weight` did not make."""
+        added = set(self._trainable_weights + self._non_trainable_weights)
+        return [v for v in _held(vars(self).values(), Variable) if v not in added]
+
     def _own_weights(self, trainable: bool) -> list[Variable]:
-        added = self._trainable_weights + self._non_trainable_weights
-        others = [v for v in _held(vars(self).values(), Variable) if v not in added]
-        own = self._trainable_weights if trainable else self._non_trainable_weights
-        return own + [v for v in others if v.trainable == trainable]
+        added = self._trainable_weights if trainable else self._non_trainable_weights
+        return added + [v for v in self._assigned_variables() if v.trainable == trainable]
 
     @property
     def trainable_weights(self) -> list[Variable]:

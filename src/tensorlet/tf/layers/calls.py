@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tensorlet.graph import nest
@@ -39,7 +39,8 @@ class InputSpec:
             return f"expected min_ndim={self.min_ndim}, found ndim={rank}"
         if self.max_ndim is not None and rank > self.max_ndim:
             return f"expected max_ndim={self.max_ndim}, found ndim={rank}"
-        for axis, size in (dict(enumerate(as_static_shape(self.shape) or ())) | self.axes).items():
+        sizes = dict(enumerate(as_static_shape(self.shape) or ())) | self.axes
+        for axis, size in sizes.items():
             if not x.shape[int(axis)].is_compatible_with(size):
                 return f"expected axis {axis} to have size {size}"
         return None
@@ -126,7 +127,14 @@ def shapes_of(inputs: Any) -> Any:
     return nest.map_structure(lambda x: TensorShape(getattr(x, "shape", None)), inputs)
 
 
-@cache
+def is_shape_list(shapes: Any) -> bool:
+    """Tells the shapes of several inputs from one shape that is written as a list."""
+    return isinstance(shapes, list) and all(
+        isinstance(shape, list | tuple | TensorShape) for shape in shapes
+    )
+
+
+@lru_cache(maxsize=256)  # bounded, since a Lambda's function can keep a whole graph alive
 def parameters_of(function: Callable[..., Any]) -> list[str]:
     """The names of its arguments, with `**` standing for any others."""
     parameters = inspect.signature(function).parameters.values()

@@ -11,6 +11,7 @@ from tensorlet.ops import sources
 from ..keras import activations, constraints, initializers, regularizers
 from ..variables import Variable
 from .base import Layer
+from .calls import is_shape_list
 
 # By the last word of an argument's name: the module that looks its value up and serializes it.
 _KINDS: dict[str, Any] = {
@@ -19,6 +20,10 @@ _KINDS: dict[str, Any] = {
     "regularizer": regularizers,
     "constraint": constraints,
 }
+
+
+def _kind_of(argument: str) -> Any:
+    return _KINDS.get(argument.rpartition("_")[2])
 
 
 class Declared(Layer):
@@ -46,7 +51,7 @@ class Declared(Layer):
             if name not in given and not hasattr(self, name):
                 raise TypeError(f"{type(self).__name__} needs the argument `{name}`.")
             value = given[name] if name in given else getattr(self, name)
-            kind = _KINDS.get(name.rpartition("_")[2])
+            kind = _kind_of(name)
             setattr(self, name, kind.get(value) if kind else value)
         self.settle()
 
@@ -62,7 +67,7 @@ class Declared(Layer):
     def get_config(self) -> dict[str, Any]:
         config = super().get_config()
         for name in self.arguments:
-            kind = _KINDS.get(name.rpartition("_")[2])
+            kind = _kind_of(name)
             config[name] = kind.serialize(getattr(self, name)) if kind else getattr(self, name)
         return {name: value for name, value in config.items() if name not in self.unlisted}
 
@@ -72,12 +77,11 @@ class Declared(Layer):
         twin._start_empty()
         vars(twin).update(built=False, _initial_weights=None, _scope=None, _reuse=None)
         twin.activity_regularizer = None
-        is_list = isinstance(input_shape, list) and all(
-            isinstance(shape, list | tuple | TensorShape) for shape in input_shape
-        )
+        is_list = is_shape_list(input_shape)
         with Graph().as_default():
             shapes = input_shape if is_list else [input_shape]
-            inputs = [sources.placeholder(self.dtype or "float32", shape) for shape in shapes]
+            dtype = self.dtype or self._default_dtype()
+            inputs = [sources.placeholder(dtype, shape) for shape in shapes]
             outputs = twin(inputs if is_list else inputs[0])
         return [y.shape for y in outputs] if isinstance(outputs, list | tuple) else outputs.shape
 

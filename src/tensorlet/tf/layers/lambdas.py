@@ -1,6 +1,7 @@
 """`Lambda`: any function as a layer."""
 
 import base64
+import importlib
 import marshal
 import sys
 import types
@@ -9,7 +10,7 @@ from typing import Any
 from tensorlet import tf
 from tensorlet.graph.tensor_shape import TensorShape
 
-from ..keras import objects
+from ..keras import objects, state
 from .calls import parameters_of
 from .declared import Declared
 
@@ -31,11 +32,24 @@ class Lambda(Declared):
         self.supports_masking = mask is not None
 
     def call(self, inputs: Any, mask: Any = None, training: Any = None) -> Any:
-        names = parameters_of(self.function)
         offered = {"mask": mask, "training": training}
-        return self.function(
-            inputs, **{k: offered[k] for k in offered if k in names} | self.keywords
-        )
+        taken = {key: x for key, x in offered.items() if key in parameters_of(self.function)}
+        variables = tf.get_collection_ref(tf.GraphKeys.GLOBAL_VARIABLES)
+        count = len(variables)
+        outputs = self.function(inputs, **taken | self.keywords)
+        self._adopt(variables[count:])
+        return outputs
+
+    def _adopt(self, variables: list[Any]) -> None:
+        """The variables that the function makes are the layer's weights."""
+        if variables and self.weights:
+            raise NotImplementedError(
+                f"The function of the Lambda layer {self.name} makes variables, and Tensorlet "
+                "cannot share them between calls. Make them in the `build` of a Layer."
+            )
+        for v in variables:
+            (self._trainable_weights if v.trainable else self._non_trainable_weights).append(v)
+            state.track_variable(v)
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         return self.mask(inputs, mask) if callable(self.mask) else self.mask
@@ -66,25 +80,43 @@ def _module_key(key: str) -> str:
     return "module" if key == "function" else f"{key}_module"
 
 
+def _public_name(function: Any) -> tuple[str, str] | None:
+    """The name and the module under which Tensorlet offers a function of its own."""
+    for module in tf, tf.nn, tf.math, tf.keras.backend, tf.keras.activations:
+        for name, member in vars(module).items():
+            if member is function:
+                return name, module.__name__
+    return None
+
+
 def _described(key: str, value: Any) -> dict[str, Any]:
-    kind, module = "raw", getattr(value, "__module__", None)
-    if isinstance(value, types.FunctionType):
+    kind = "raw"
+    module = getattr(value, "__module__", None)
+    if callable(value) and (found := _public_name(value)):
+        kind = "function"
+        value, module = found
+    elif isinstance(value, types.FunctionType):
+        kind = "lambda"
         code = base64.b64encode(marshal.dumps(value.__code__)).decode()
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        kind, value = "lambda", (code, value.__defaults__, cells, _PYTHON)
+        value = code, value.__defaults__, cells, _PYTHON
     elif callable(value):
-        kind, value = "function", value.__name__
+        kind = "function"
+        value = value.__name__
     return {key: value, f"{key}_type": kind, _module_key(key): module}
 
 
 def _restored(key: str, config: dict[str, Any]) -> Any:
     """Takes the entries that `_described` made out of `config`."""
-    value, kind = config.pop(key, None), config.pop(f"{key}_type", "raw")
-    module = sys.modules.get(config.pop(_module_key(key), None))
+    value = config.pop(key, None)
+    kind = config.pop(f"{key}_type", "raw")
+    home = config.pop(_module_key(key), None) or ""
     if kind == "raw":
         return value
     if kind == "function":
-        return objects.find(value, {}, "function of a Lambda layer")
+        is_ours = home.startswith(tf.__name__)
+        known = {value: getattr(importlib.import_module(home), value, None)} if is_ours else {}
+        return objects.find(value, known, "function of a Lambda layer")
     code, defaults, cells, *python = value
     # Another version's bytecode would crash the interpreter.
     if python != [_PYTHON]:
@@ -92,6 +124,7 @@ def _restored(key: str, config: dict[str, Any]) -> Any:
             f"The Lambda layer {config.get('name')} was saved as bytecode of another Python. "
             "Build the model in code, and call `load_weights`."
         )
+    module = sys.modules.get(home)
     names = {"tf": tf, "K": tf.keras.backend} | (vars(module) if module else {})
     return types.FunctionType(
         marshal.loads(base64.b64decode(code)),

@@ -29,6 +29,7 @@ def with_states(inputs: Any, initial_state: Any, options: dict[str, Any]) -> Any
 
 
 def parted(inputs: Any, initial_state: Any) -> tuple[Any, list[Any]]:
+    """The sequence and the states that `with_states` was given."""
     first, *states = nest.flatten(inputs)
     return first, states if initial_state is None else nest.flatten(initial_state)
 
@@ -81,7 +82,8 @@ class RNN(Layer):
                 raise ValueError(
                     "A stateful RNN must know its batch size: give `batch_input_shape`."
                 )
-            zeros = step_cells.zero_states(self.cell.state_size, batch, self.dtype or "float32")
+            dtype = self.dtype or self._default_dtype()
+            zeros = step_cells.zero_states(self.cell.state_size, batch, dtype)
             self.states = [backend.variable(x, x.dtype) for x in nest.flatten(zeros)]
         self.built = True
 
@@ -129,47 +131,37 @@ class RNN(Layer):
 
     def _run(self, sequences: list[Any], states: list[Any], options: dict[str, Any]) -> Any:
         """The last output, all the outputs, and the last states. A second sequence is the mask."""
-        x, cell, is_masked = sequences[0], self.cell, len(sequences) > 1
+        x = sequences[0]
+        is_masked = len(sequences) > 1
+        count = len(self.states)
         if is_masked:
-            states = [
-                *states,
-                step_cells.zero_states(step_cells.output_size(cell), size_of(x, 1), x.dtype),
-            ]
+            # A masked step repeats the output before it, so that is carried like a state.
+            size = step_cells.output_size(self.cell)
+            states = [*states, step_cells.zero_states(size, size_of(x, 1), x.dtype)]
         for state in states:
             state.set_shape(x.shape[1:2].concatenate(state.shape[1:]))
 
         def step(time: Any, carried: list[Any], rows: list[Any]) -> Any:
-            output, following = step_cells.advance(
-                cell, rows[0], carried[: len(self.states)], **options
-            )
+            output, following = step_cells.advance(self.cell, rows[0], carried[:count], **options)
             if not is_masked:
                 return following, [output]
             is_live = tf.reshape(tf.cast(rows[1], tf.bool), [-1])
-            kept = [
-                tf.where(is_live, *pair) for pair in zip([*following, output], carried, strict=True)
-            ]
-            zeroed = self.zero_output_for_mask and self.return_sequences
-            return kept, [tf.where(is_live, output, tf.zeros_like(output)) if zeroed else kept[-1]]
+            pairs = zip([*following, output], carried, strict=True)
+            kept = [tf.where(is_live, new, old) for new, old in pairs]
+            if self.zero_output_for_mask and self.return_sequences:
+                return kept, [tf.where(is_live, output, tf.zeros_like(output))]
+            return kept, [kept[-1]]
 
-        dropping = [c for c in getattr(cell, "cells", [cell]) if hasattr(c, "draw_masks")]
-        for each in dropping:
-            likes = [
-                tf.zeros([size_of(x, 1), w.shape[0]], x.dtype)
-                for w in (each.kernel, each.recurrent_kernel)
-            ]
-            each.masks = each.draw_masks(*likes, options["training"])
-        try:
+        with step_cells.fixed_dropout(self.cell, x, options["training"]):
             final, (outputs,), _ = run_steps(step, states, sequences)
-        finally:
-            for each in dropping:
-                each.masks = None
         outputs.set_shape(x.shape[:2].concatenate(outputs.shape[2:]))
-        # The built-in cells' output is their first state, which spares keeping every step's.
-        return (
-            final[-1] if is_masked else final[0] if cell in dropping else outputs[-1],
-            outputs,
-            final[: len(self.states)],
-        )
+        if is_masked:
+            last = final[-1]
+        elif step_cells.outputs_first_state(self.cell):
+            last = final[0]  # which spares keeping every step's output
+        else:
+            last = outputs[-1]
+        return last, outputs, final[:count]
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         kept = nest.flatten(mask)[0] if self.return_sequences else None
@@ -185,6 +177,8 @@ class RNN(Layer):
 
     def get_config(self) -> dict[str, Any]:
         config = super().get_config() | {name: getattr(self, name) for name in _OPTIONS}
+        if self.zero_output_for_mask:
+            config["zero_output_for_mask"] = True
         return config | self._cell_config()
 
     def _cell_config(self) -> dict[str, Any]:

@@ -77,6 +77,9 @@ class ScopedLayer(Layer):
             _collect(GraphKeys.UPDATE_OPS, self.updates)
         return outputs
 
+    def _default_dtype(self) -> str:
+        return "float32"
+
     def _make_variable(
         self, name: Any, shape: TensorShape, initializer: Any, regularizer: Any, **options: Any
     ) -> Variable:

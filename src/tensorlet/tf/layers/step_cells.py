@@ -1,10 +1,13 @@
 """Keras' recurrent cells. Each `call` is one step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph import nest
 
+from ..conversion import size_of
 from ..keras import backend, objects
 from .base import Layer
 from .calls import parameters_of
@@ -146,6 +149,28 @@ class LSTMCell(_Cell):
         c = gate(keep) * c + gate(enter) * self.activation(fresh)
         h = gate(show) * self.activation(c)
         return h, [h, c]
+
+
+def outputs_first_state(cell: Any) -> bool:
+    """True of the cells here, but not of a subclass with a `call` of its own."""
+    return type(cell).call in (SimpleRNNCell.call, GRUCell.call, LSTMCell.call)
+
+
+@contextmanager
+def fixed_dropout(cell: Any, sequence: Any, training: Any) -> Iterator[None]:
+    """Draws the masks that all steps over `sequence` share. Time is its first axis."""
+    cells = [each for each in getattr(cell, "cells", [cell]) if isinstance(each, _Cell)]
+    for each in cells:
+        inputs, state = (
+            tf.zeros([size_of(sequence, 1), kernel.shape[0]], sequence.dtype)
+            for kernel in (each.kernel, each.recurrent_kernel)
+        )
+        each.masks = each.draw_masks(inputs, state, training)
+    try:
+        yield
+    finally:
+        for each in cells:
+            each.masks = None
 
 
 def build_cell(cell: Any, shape: Any) -> None:

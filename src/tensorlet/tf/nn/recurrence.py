@@ -198,11 +198,11 @@ def static_bidirectional_rnn(
     scope: Any = None,
 ) -> tuple[tuple[Any, ...], Any, Any]:
     def reverse(steps: Sequence[Any]) -> Sequence[Any]:
-        return (
-            steps[::-1]
-            if sequence_length is None
-            else tf.unstack(_reversed(tf.stack(steps), sequence_length, 0))
-        )
+        if sequence_length is None:
+            return steps[::-1]
+        stacked = nest.map_structure(lambda *parts: tf.stack(parts), *steps)
+        columns = map(tf.unstack, nest.flatten(_reversed(stacked, sequence_length, 0)))
+        return [nest.pack_sequence_as(steps[0], row) for row in zip(*columns, strict=True)]
 
     with tf.variable_scope(scope or "bidirectional_rnn"):
         with tf.variable_scope("fw") as inner:
@@ -211,9 +211,8 @@ def static_bidirectional_rnn(
             backward = static_rnn(
                 cell_bw, reverse(inputs), initial_state_bw, dtype, sequence_length, inner
             )
-    outputs = tuple(
-        tf.concat(pair, -1) for pair in zip(forward[0], reverse(backward[0]), strict=True)
-    )
+    pairs = zip(forward[0], reverse(backward[0]), strict=True)
+    outputs = tuple(nest.map_structure(lambda *both: tf.concat(both, -1), *pair) for pair in pairs)
     return outputs, forward[1], backward[1]
 
 

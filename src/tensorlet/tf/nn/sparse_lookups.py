@@ -25,12 +25,9 @@ def embedding_lookup_sparse(
         sums = tf.segment_sum(rows * weights, groups)
         if combiner == "sum":
             return sums
-        totals = (
-            tf.sqrt(tf.segment_sum(weights**2, groups))
-            if combiner == "sqrtn"
-            else tf.segment_sum(weights, groups)
-        )
-        return tf.div_no_nan(sums, totals)
+        if combiner == "sqrtn":
+            return tf.div_no_nan(sums, tf.sqrt(tf.segment_sum(weights**2, groups)))
+        return tf.div_no_nan(sums, tf.segment_sum(weights, groups))
 
 
 def safe_embedding_lookup_sparse(
@@ -43,18 +40,27 @@ def safe_embedding_lookup_sparse(
     partition_strategy: str = "div",
     max_norm: Any = None,
 ) -> Tensor:
-    """For a matrix of ids. Negative ones are dropped. An empty row gives zeros or `default_id`."""
+    """Combines along the last axis, without negative ids. None left gives zeros or `default_id`."""
     with tf.name_scope(name, "embedding_lookup", [sparse_ids.values]):
-        is_valid = sparse_ids.values >= 0
-        if sparse_weights is not None:
-            is_valid &= (sparse_weights.values > 0) | (combiner == "sum")
-            sparse_weights = tf.sparse_fill_empty_rows(
-                tf.sparse_retain(sparse_weights, is_valid), 1.0
-            )[0]
-        ids, is_empty = tf.sparse_fill_empty_rows(
-            tf.sparse_retain(sparse_ids, is_valid), default_id or 0
-        )
+        ids, weights = sparse_ids, sparse_weights
+        is_matrix = ids.shape.ndims in (None, 2)
+        if not is_matrix:
+            ids = tf.sparse_reshape(ids, [-1, ids.dense_shape[-1]])
+            if weights is not None:
+                weights = tf.SparseTensor(ids.indices, weights.values, ids.dense_shape)
+        is_valid = ids.values >= 0
+        if weights is not None:
+            is_valid &= (weights.values > 0) | (combiner == "sum")
+            weights, _ = tf.sparse_fill_empty_rows(tf.sparse_retain(weights, is_valid), 1.0)
+        ids, is_empty = tf.sparse_fill_empty_rows(tf.sparse_retain(ids, is_valid), default_id or 0)
         rows = embedding_lookup_sparse(
-            embedding_weights, ids, sparse_weights, partition_strategy, None, combiner, max_norm
+            embedding_weights, ids, weights, partition_strategy, None, combiner, max_norm
         )
-        return rows if default_id is not None else tf.where(is_empty, tf.zeros_like(rows), rows)
+        if default_id is None:
+            rows = tf.where(is_empty, tf.zeros_like(rows), rows)
+        if is_matrix:
+            return rows
+        sizes = [sparse_ids.dense_shape[:-1], tf.shape(rows, out_type=tf.int64)[1:]]
+        result = tf.reshape(rows, tf.concat(sizes, 0))
+        result.set_shape(sparse_ids.shape[:-1].concatenate(rows.shape[1:]))
+        return result

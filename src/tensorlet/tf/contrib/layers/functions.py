@@ -1,7 +1,6 @@
 """The layers of `tf.layers`, with the defaults and variable names of contrib and Slim."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +9,7 @@ from tensorlet.graph.tensor import Tensor
 
 from ...layers import classic, convolutional
 from ..framework import add_arg_scope, model_variable
-from .naming import channel_order, model_scope
+from .naming import activated, channel_order, model_scope
 from .priors import xavier_initializer
 from .utils import collect_named_outputs
 
@@ -50,9 +49,7 @@ def _weighted(
         outputs = layer(tf.convert_to_tensor(inputs))
         if normalizer_fn:
             outputs = normalizer_fn(outputs, **normalizer_params or {})
-        return collect_named_outputs(
-            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
-        )
+        return activated(outputs, activation_fn, outputs_collections, opened.name)
 
 
 @add_arg_scope
@@ -66,7 +63,7 @@ linear = functools.partial(fully_connected, activation_fn=None)
 relu = functools.partial(fully_connected, activation_fn=tf.nn.relu)
 
 
-def _convolution(*kinds: Any) -> Any:
+def _convolution(name: str, *kinds: Any) -> Any:
     """With several kinds of layer, the input's rank chooses."""
 
     def convolve(
@@ -86,15 +83,19 @@ def _convolution(*kinds: Any) -> Any:
         )
         return _weighted(layer, "Conv", inputs, *args, **kwargs)
 
+    convolve.__name__ = name
     return add_arg_scope(convolve)
 
 
-conv1d, conv2d, conv3d = map(_convolution, (classic.Conv1D, classic.Conv2D, classic.Conv3D))
-convolution = _convolution(classic.Conv1D, classic.Conv2D, classic.Conv3D)
+# These have TensorFlow's long names, which `repeat` and `stack` put into those of variables.
+conv1d = _convolution("convolution1d", classic.Conv1D)
+conv2d = _convolution("convolution2d", classic.Conv2D)
+conv3d = _convolution("convolution3d", classic.Conv3D)
+convolution = _convolution("convolution", classic.Conv1D, classic.Conv2D, classic.Conv3D)
 
 
 @add_arg_scope
-def conv2d_transpose(
+def convolution2d_transpose(
     inputs: Any,
     num_outputs: int,
     kernel_size: Any,
@@ -120,7 +121,7 @@ class _Depthwise(convolutional.DepthwiseConv2D, classic.Layer):
 
 
 @add_arg_scope
-def separable_conv2d(
+def separable_convolution2d(
     inputs: Any,
     num_outputs: int | None,
     kernel_size: Any,
@@ -139,8 +140,6 @@ def separable_conv2d(
         options |= {
             "depthwise_initializer": kernel_initializer,
             "depthwise_regularizer": kernel_regularizer,
-        }
-        options |= {
             "depth_multiplier": depth_multiplier,
             "data_format": channel_order(data_format),
             "dilation_rate": rate,
@@ -180,12 +179,10 @@ def bias_add(
             trainable,
         )
         outputs = tf.nn.bias_add(x, biases, data_format)
-        return collect_named_outputs(
-            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
-        )
+        return activated(outputs, activation_fn, outputs_collections, opened.name)
 
 
-def _pooling(kind: Any, default_name: str) -> Any:
+def _pooling(name: str, kind: Any, default_name: str) -> Any:
     def pool(
         inputs: Any,
         kernel_size: Any,
@@ -195,17 +192,17 @@ def _pooling(kind: Any, default_name: str) -> Any:
         outputs_collections: Any = None,
         scope: Any = None,
     ) -> Tensor:
-        with tf.name_scope(scope, default_name, [inputs]) as name:
-            layer = kind(kernel_size, stride, padding, channel_order(data_format), _scope=name)
-            return collect_named_outputs(
-                outputs_collections, name, layer(tf.convert_to_tensor(inputs))
-            )
+        with tf.name_scope(scope, default_name, [inputs]) as opened:
+            layer = kind(kernel_size, stride, padding, channel_order(data_format), _scope=opened)
+            outputs = layer(tf.convert_to_tensor(inputs))
+            return collect_named_outputs(outputs_collections, opened, outputs)
 
+    pool.__name__ = name
     return add_arg_scope(pool)
 
 
-max_pool2d = _pooling(classic.MaxPooling2D, "MaxPool2D")
-avg_pool2d = _pooling(classic.AveragePooling2D, "AvgPool2D")
+max_pool2d = _pooling("max_pool2d", classic.MaxPooling2D, "MaxPool2D")
+avg_pool2d = _pooling("avg_pool2d", classic.AveragePooling2D, "AvgPool2D")
 
 
 @add_arg_scope
@@ -280,12 +277,8 @@ def _chain(
     options: dict[str, Any],
 ) -> Tensor:
     scope = options.pop("scope", None)
-    function = inspect.unwrap(getattr(layer, "func", layer))
-    label = (
-        scope
-        or {conv2d: "convolution2d"}.get(layer)
-        or getattr(function, "__name__", default_name.lower())
-    )
+    function = getattr(layer, "func", layer)
+    label = scope or getattr(function, "__name__", default_name.lower())
     with tf.variable_scope(scope, default_name, [inputs]):
         for number, given in enumerate(arguments, 1):
             inputs = layer(inputs, *given, **options, scope=f"{label}_{number}")

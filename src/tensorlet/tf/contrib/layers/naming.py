@@ -6,6 +6,9 @@ from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph.graph import GraphKeys
+from tensorlet.graph.tensor import Tensor
+
+from .utils import collect_named_outputs
 
 _NAMES = {
     "kernel": "weights",
@@ -24,7 +27,8 @@ def model_scope(scope: Any, default_name: str, reuse: Any, collections: Any) -> 
         if last.startswith(("biased", "local_step")):  # a moving average's own bookkeeping
             return getter(name, **options)
         last = _NAMES.get(last, last)
-        own = collections.get(last) if isinstance(collections, dict) else collections
+        role = "weights" if last.endswith("_weights") else last
+        own = collections.get(role) if isinstance(collections, dict) else collections
         keys = [
             *(options["collections"] or ()),
             *(own or ()),
@@ -35,6 +39,13 @@ def model_scope(scope: Any, default_name: str, reuse: Any, collections: Any) -> 
 
     with tf.variable_scope(scope, default_name, reuse=reuse, custom_getter=get) as opened:
         yield opened
+
+
+def activated(outputs: Tensor, activation_fn: Any, collections: Any, alias: str) -> Tensor:
+    """How every layer with variables ends."""
+    if activation_fn:
+        outputs = activation_fn(outputs)
+    return collect_named_outputs(collections, alias, outputs)
 
 
 def channel_order(data_format: str | None) -> str:

@@ -11,22 +11,22 @@ from tensorlet.ops.control.branching import smart_cond
 from ...layers import classic
 from ...train.moving_averages import assign_moving_average
 from ..framework import add_arg_scope
-from .naming import model_scope
-from .utils import collect_named_outputs
+from .naming import activated, model_scope
 
 _ZEROS, _ONES = tf.zeros_initializer(), tf.ones_initializer()
 
 
 class _BatchNorm(classic.BatchNormalization):
     is_beta_first = is_debiased = False
-    is_training = True
+    is_training = trains_parameters = True
 
     def add_scale_and_offset(self, shape: list[int]) -> None:
         """Programs that load weights from a list depend on the order."""
-        if not self.is_beta_first:
-            return super().add_scale_and_offset(shape)
-        self.beta = self.weight("beta", shape) if self.center else None
-        self.gamma = self.weight("gamma", shape) if self.scale else None
+        self.beta = self.gamma = None
+        wanted = {"beta": self.center, "gamma": self.scale}
+        for name in ("beta", "gamma") if self.is_beta_first else ("gamma", "beta"):
+            if wanted[name]:
+                setattr(self, name, self.weight(name, shape, trainable=self.trains_parameters))
 
     def _follow(self, moving: Any, value: Tensor) -> Tensor:
         if not self.is_debiased or moving is not self.moving_mean:
@@ -59,41 +59,44 @@ def batch_norm(
     data_format: str = "NHWC",
     zero_debias_moving_mean: bool = False,
     scope: Any = None,
+    renorm_decay: float = 0.99,
     **others: Any,
 ) -> Tensor:
     errors.reject("batch_norm", batch_weights=batch_weights)
     others |= {f"{name}_initializer": x for name, x in (param_initializers or {}).items()}
     others |= {f"{name}_regularizer": x for name, x in (param_regularizers or {}).items()}
     with model_scope(scope, "BatchNorm", reuse, variables_collections) as opened:
-        x, axis = tf.convert_to_tensor(inputs), 1 if data_format == "NCHW" else -1
+        x = tf.convert_to_tensor(inputs)
         # Rows count as images here, which makes their moving variance the unbiased one.
         is_flat = x.static_rank == 2 and fused is not False
+        axis = 1 if data_format == "NCHW" and not is_flat else -1
+        # For these cases TensorFlow has older code, which makes beta before gamma, and which
+        # moves the statistics even if they are not `trainable`.
+        is_old = is_flat or updates_collections != GraphKeys.UPDATE_OPS or zero_debias_moving_mean
         options = {
+            "renorm_momentum": renorm_decay,
             "fused": fused,
-            "trainable": trainable,
+            "trainable": trainable or is_old,
             "name": opened.name,
             "_scope": opened,
             "_reuse": reuse,
         }
-        layer = _BatchNorm(
-            -1 if is_flat else axis, decay, epsilon, center, scale, **options, **others
-        )
-        layer.is_debiased, layer.is_training = zero_debias_moving_mean, is_training
-        layer.is_beta_first = (
-            is_flat or updates_collections != GraphKeys.UPDATE_OPS or zero_debias_moving_mean
-        )
-        outputs = (
-            layer(x[:, None, None], is_training)[:, 0, 0] if is_flat else layer(x, is_training)
-        )
+        layer = _BatchNorm(axis, decay, epsilon, center, scale, **options, **others)
+        layer.is_beta_first = is_old
+        layer.is_debiased = zero_debias_moving_mean
+        layer.is_training = is_training
+        layer.trains_parameters = trainable
+        if is_flat:
+            outputs = layer(x[:, None, None], is_training)[:, 0, 0]
+        else:
+            outputs = layer(x, is_training)
         for update in layer.updates:
             tf.get_collection_ref(GraphKeys.UPDATE_OPS).remove(update)
             tf.add_to_collections(updates_collections or [], update)
         if updates_collections is None:
             with tf.control_dependencies(layer.updates):
                 outputs = tf.identity(outputs)
-        return collect_named_outputs(
-            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
-        )
+        return activated(outputs, activation_fn, outputs_collections, opened.name)
 
 
 def _standardized(
@@ -128,9 +131,7 @@ def layer_norm(
         parts = {"beta": _ZEROS if center else None, "gamma": _ONES if scale else None}
         axes = list(range(len(x.shape)))[begin_norm_axis:]
         outputs = _standardized(x, axes, x.shape[begin_params_axis:], parts, 1e-12, trainable)
-        return collect_named_outputs(
-            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
-        )
+        return activated(outputs, activation_fn, outputs_collections, opened.name)
 
 
 @add_arg_scope
@@ -161,9 +162,7 @@ def instance_norm(
         outputs = _standardized(x, axes, x.shape[-1:], parts, epsilon, trainable)
         if data_format == "NCHW":
             outputs = tf.transpose(outputs, [0, len(axes) + 1, *axes])
-        return collect_named_outputs(
-            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
-        )
+        return activated(outputs, activation_fn, outputs_collections, opened.name)
 
 
 @add_arg_scope
@@ -204,6 +203,4 @@ def group_norm(
 
         beta = parameter("beta") if center else 0
         outputs = (outputs * parameter("gamma") if scale else outputs) + beta
-        return collect_named_outputs(
-            outputs_collections, opened.name, activation_fn(outputs) if activation_fn else outputs
-        )
+        return activated(outputs, activation_fn, outputs_collections, opened.name)

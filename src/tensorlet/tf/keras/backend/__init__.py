@@ -2,33 +2,35 @@
 
 from ..._namespace import missing_names as _missing_names
 from ..session import batch_get_value, batch_set_value, get_session, set_session
+from ..settings import (
+    cast_to_floatx,
+    epsilon,
+    floatx,
+    image_data_format,
+    is_channels_first,
+    set_epsilon,
+    set_floatx,
+    set_image_data_format,
+)
 from ..state import get_uid, learning_phase, set_learning_phase, track_variable
 from .basics import (
     Function,
     backend,
-    cast_to_floatx,
     clear_session,
     constant,
     count_params,
     dtype,
-    epsilon,
-    floatx,
     function,
     get_value,
-    image_data_format,
     in_test_phase,
     in_train_phase,
     int_shape,
-    is_channels_first,
     is_keras_tensor,
     is_tensor,
     ndim,
     ones,
     placeholder,
     reset_uids,
-    set_epsilon,
-    set_floatx,
-    set_image_data_format,
     set_value,
     switch,
     variable,
@@ -41,15 +43,16 @@ __getattr__ = _missing_names(
         "basics": "eval=get_value",
         "maths": """max=max_ min=min_ sum=sum_ any=any_ all=all_ prod mean logsumexp var std argmax
             argmin cumsum cumprod sqrt clip dot batch_dot l2_normalize gradients stop_gradient
-            random_normal random_uniform truncated_normal random_binomial""",
+            pow=pow_ random_normal random_uniform truncated_normal random_binomial""",
         "arrays": """concatenate permute_dimensions expand_dims flatten batch_flatten repeat
-            repeat_elements arange eye reverse resize_images zeros_like ones_like""",
+            repeat_elements arange eye reverse resize_images zeros_like ones_like reshape squeeze
+            tile gather one_hot""",
         "networks": """categorical_crossentropy sparse_categorical_crossentropy binary_crossentropy
-            dropout in_top_k bias_add conv2d pool2d""",
-        "tensorlet.tf.keras.activations": "relu elu softmax softplus softsign hard_sigmoid",
-        "tensorlet.tf": """abs square exp log round sign pow sin cos tanh sigmoid equal not_equal
-            greater greater_equal less less_equal maximum minimum cast shape reshape transpose
-            squeeze stack tile gather one_hot identity name_scope map_fn foldl
-            foldr update=assign update_add=assign_add update_sub=assign_sub""",
+            softmax dropout in_top_k bias_add conv2d pool2d""",
+        "tensorlet.tf.keras.activations": "relu elu softplus softsign hard_sigmoid",
+        "tensorlet.tf": """abs square exp log round sign sin cos tanh sigmoid equal not_equal
+            greater greater_equal less less_equal maximum minimum cast shape transpose stack
+            identity name_scope map_fn foldl foldr update=assign update_add=assign_add
+            update_sub=assign_sub""",
     },
 )

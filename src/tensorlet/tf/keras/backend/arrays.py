@@ -5,7 +5,8 @@ from typing import Any
 from tensorlet import tf
 
 from ...conversion import size_of
-from .basics import floatx, variable
+from ..settings import floatx, is_channels_first
+from .basics import variable
 
 zeros_like, ones_like = tf.zeros_like, tf.ones_like
 
@@ -20,6 +21,26 @@ def permute_dimensions(x: Any, pattern: Any) -> Any:
 
 def expand_dims(x: Any, axis: int = -1) -> Any:
     return tf.expand_dims(x, axis)
+
+
+def squeeze(x: Any, axis: int) -> Any:
+    return tf.squeeze(x, axis)
+
+
+def reshape(x: Any, shape: Any) -> Any:
+    return tf.reshape(x, shape)
+
+
+def tile(x: Any, n: Any) -> Any:
+    return tf.tile(x, [n] if isinstance(n, int) else n)
+
+
+def gather(reference: Any, indices: Any) -> Any:
+    return tf.gather(reference, indices)
+
+
+def one_hot(indices: Any, num_classes: Any) -> Any:
+    return tf.one_hot(indices, num_classes)
 
 
 def flatten(x: Any) -> Any:
@@ -54,7 +75,7 @@ def eye(size: int, dtype: Any = None, name: Any = None) -> Any:
 def resize_images(
     x: Any, height_factor: int, width_factor: int, data_format: str, interpolation: str = "nearest"
 ) -> Any:
-    if data_format == "channels_first":
+    if is_channels_first(data_format):
         turned = tf.transpose(x, [0, 2, 3, 1])
         resized = resize_images(turned, height_factor, width_factor, "channels_last", interpolation)
         return tf.transpose(resized, [0, 3, 1, 2])

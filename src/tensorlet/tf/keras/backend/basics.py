@@ -1,9 +1,7 @@
-"""Keras' settings, and its ways to make, read and run tensors."""
+"""Keras' ways to make, read and run tensors."""
 
 import math
 from typing import Any
-
-import numpy as np
 
 from tensorlet import tf
 from tensorlet.graph import errors, nest
@@ -11,51 +9,11 @@ from tensorlet.graph.tensor import Operand
 from tensorlet.graph.tensor_shape import as_static_shape
 
 from .. import session, state
-
-_settings: dict[str, Any] = {"epsilon": 1e-7, "floatx": "float32"}
+from ..settings import floatx
 
 
 def backend() -> str:
     return "tensorflow"
-
-
-def epsilon() -> float:
-    return _settings["epsilon"]
-
-
-def set_epsilon(value: float) -> None:
-    _settings["epsilon"] = value
-
-
-def floatx() -> str:
-    return _settings["floatx"]
-
-
-def set_floatx(value: str) -> None:
-    if value not in ("float16", "float32", "float64"):
-        raise ValueError(f"Unknown floatx type: {value}")
-    _settings["floatx"] = str(value)
-
-
-def cast_to_floatx(x: Any) -> np.ndarray:
-    return np.asarray(x, floatx())
-
-
-def image_data_format() -> str:
-    return "channels_last"
-
-
-def is_channels_first(data_format: str | None) -> bool:
-    if data_format not in (None, "channels_first", "channels_last"):
-        raise ValueError(f"Unknown data_format: {data_format}")
-    return data_format == "channels_first"
-
-
-def set_image_data_format(data_format: str) -> None:
-    if data_format != image_data_format():
-        raise NotImplementedError(
-            f"Tensorlet cannot make {data_format!r} the default. Give each layer its `data_format`."
-        )
 
 
 def reset_uids() -> None:
@@ -65,7 +23,7 @@ def reset_uids() -> None:
 def clear_session() -> None:
     tf.reset_default_graph()
     session.set_session(None)
-    tf.keras.backend.learning_phase()  # Keras makes it here, and its nodes count toward seeds
+    state.learning_phase()  # Keras makes it here, and its nodes count toward seeds
 
 
 def is_tensor(x: Any) -> bool:

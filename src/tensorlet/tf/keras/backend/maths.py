@@ -6,8 +6,8 @@ import numpy as np
 
 from tensorlet import tf
 
+from ..settings import floatx
 from ..state import seed_or_drawn
-from .basics import floatx
 
 
 def _reduction(reduce: Any, dtype: Any = None) -> Any:
@@ -50,6 +50,10 @@ def argmin(x: Any, axis: int = -1) -> Any:
 cumsum, cumprod = tf.cumsum, tf.cumprod
 
 
+def pow_(x: Any, a: Any) -> Any:
+    return tf.pow(x, a)
+
+
 def sqrt(x: Any) -> Any:
     return tf.sqrt(tf.maximum(x, 0))
 
@@ -67,14 +71,24 @@ def dot(x: Any, y: Any) -> Any:
 
 
 def batch_dot(x: Any, y: Any, axes: Any = None) -> Any:
+    """A product of matrices, which are the last two axes. All axes before those are the batch.
+
+    As in TensorFlow, `axes` only tells whether each sum runs along the last axis, counted from 0.
+    """
+    x_rank, y_rank = len(x.shape), len(y.shape)
+    rank = max(x_rank, y_rank)
+    if rank == 2:
+        return tf.reduce_sum(x * y, 1, keepdims=True)
     if axes is None:
-        axes = len(x.shape) - 1, max(len(y.shape) - 2, 1)
-    first, second = (axes, axes) if isinstance(axes, int) else axes
-    left, right = list("abcdefg"[: len(x.shape)]), list("ahijklm"[: len(y.shape)])
-    left[first] = right[second] = "z"
-    kept = "".join(left + right[1:]).replace("z", "")
-    product = tf.einsum(f"{''.join(left)},{''.join(right)}->{kept}", x, y)
-    return tf.expand_dims(product, 1) if kept == "a" else product
+        axes = x_rank - 1, max(y_rank - 2, 1)
+    x_axis, y_axis = (axes, axes) if isinstance(axes, int) else axes
+    for _ in range(rank - x_rank):
+        x = tf.expand_dims(x, -1)
+    for _ in range(rank - y_rank):
+        y = tf.expand_dims(y, -1)
+    product = tf.matmul(x, y, transpose_a=x_axis != rank - 1, transpose_b=y_axis == rank - 1)
+    added = [*range(x_rank - 1, rank - 1), *range(y_rank, rank)]
+    return tf.squeeze(product, added) if added else product
 
 
 def l2_normalize(x: Any, axis: Any = None) -> Any:

@@ -4,8 +4,8 @@ from typing import Any
 
 from tensorlet import tf
 
+from ..settings import epsilon, is_channels_first
 from ..state import seed_or_drawn
-from .basics import epsilon
 
 
 def _logits_of(output: Any, activation: str) -> Any:
@@ -53,6 +53,10 @@ def binary_crossentropy(target: Any, output: Any, from_logits: bool = False) -> 
     return -(target * tf.log(p + epsilon()) + (1 - target) * tf.log(1 - p + epsilon()))
 
 
+def softmax(x: Any, axis: int = -1) -> Any:
+    return tf.nn.softmax(x, axis)
+
+
 def dropout(x: Any, level: Any, noise_shape: Any = None, seed: Any = None) -> Any:
     return tf.nn.dropout(x, rate=level, noise_shape=noise_shape, seed=seed_or_drawn(seed))
 
@@ -62,11 +66,17 @@ def in_top_k(predictions: Any, targets: Any, k: int) -> Any:
 
 
 def _layout(data_format: str | None) -> str:
-    return "NCHW" if data_format == "channels_first" else "NHWC"
+    return "NCHW" if is_channels_first(data_format) else "NHWC"
 
 
 def bias_add(x: Any, bias: Any, data_format: str | None = None) -> Any:
-    return tf.nn.bias_add(x, bias, _layout(data_format)) if len(bias.shape) == 1 else x + bias
+    if len(bias.shape) == 1:
+        return tf.nn.bias_add(x, bias, _layout(data_format))
+    if is_channels_first(data_format):
+        # Keras only reshapes such a bias, where a transposition might be expected.
+        *spatial, channels = bias.shape.as_list()
+        bias = tf.reshape(bias, [channels, *spatial])
+    return x + bias
 
 
 def conv2d(
@@ -89,5 +99,7 @@ def pool2d(
     data_format: str | None = None,
     pool_mode: str = "max",
 ) -> Any:
-    pool = {"max": tf.nn.max_pool, "avg": tf.nn.avg_pool}[pool_mode]
+    if pool_mode not in ("max", "avg"):
+        raise ValueError(f"pool_mode must be 'max' or 'avg', not {pool_mode!r}.")
+    pool = tf.nn.max_pool if pool_mode == "max" else tf.nn.avg_pool
     return pool(x, list(pool_size), list(strides), padding.upper(), _layout(data_format))

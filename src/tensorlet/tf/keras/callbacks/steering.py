@@ -81,6 +81,8 @@ class ModelCheckpoint(_Watcher):
         save_freq: Any = "epoch",
         period: int = 1,
     ) -> None:
+        if mode == "auto" and monitor.startswith("fmeasure"):
+            mode = "max"
         super().__init__(monitor, mode, 0, verbose)
         if save_freq != "epoch" and not isinstance(save_freq, int):
             raise ValueError(f"Unrecognized save_freq: {save_freq}")

@@ -77,6 +77,8 @@ class LossFunctionWrapper(Loss):
 def loss_class(name: str, function: Any) -> type:
     """Its arguments are the function's options, then `reduction` and `name`."""
     order = [*list(inspect.signature(function).parameters)[2:], "reduction", "name"]
+    if name == "SparseCategoricalCrossentropy":
+        order.remove("axis")  # which only the function has in Keras
 
     def initialize(self: Any, *args: Any, **kwargs: Any) -> None:
         given = {"name": function.__name__} | dict(zip(order, args, strict=False)) | kwargs

@@ -120,12 +120,18 @@ def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
     return tf.reduce_sum(tf.nn.l2_normalize(y_true, axis) * tf.nn.l2_normalize(y_pred, axis), axis)
 
 
+@_on_tensors
+def cosine_proximity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
+    """More than an alias, since a metric's key in the logs is its function's name."""
+    return cosine_similarity(y_true, y_pred, axis)
+
+
 mse = MSE = mean_squared_error
 mae = MAE = mean_absolute_error
 mape = MAPE = mean_absolute_percentage_error
 msle = MSLE = mean_squared_logarithmic_error
 kld = KLD = kullback_leibler_divergence
-cosine = cosine_proximity = cosine_similarity
+cosine = cosine_similarity
 
 # The name of the class, among both losses and metrics, that wraps each function.
 CLASSES = {

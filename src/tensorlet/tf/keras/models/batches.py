@@ -9,6 +9,7 @@ import numpy as np
 
 from tensorlet import tf
 from tensorlet.graph import nest
+from tensorlet.graph.tensor import Operand
 
 from .. import backend
 from ..utils.data_utils import Sequence
@@ -24,18 +25,19 @@ def arrays_for(data: Any, names: list[str], tensors: list[Any], what: str) -> li
         data = [data[name] for name in names]
     elif not isinstance(data, list | tuple):
         data = [] if data is None else [data]
-    elif len(names) == 1 and not (
-        len(data) == 1 and np.ndim(data[0]) >= _least_rank(data[0], tensors[0])
-    ):
+    elif len(names) == 1 and not _holds_one_batch(data, tensors[0]):
         data = [data]
     if len(data) != len(names):
         raise ValueError(f"The model expects {len(names)} {what} arrays, but got {len(data)}.")
     return [_checked(*each, what) for each in zip(data, names, tensors, strict=True)]
 
 
-def _least_rank(item: Any, tensor: Any) -> int:
-    """The rank from which the only item of a list is a whole batch, and not one example."""
-    return 1 if hasattr(item, "shape") else tensor.shape.ndims or 1
+def _holds_one_batch(data: Any, tensor: Any) -> bool:
+    """Whether a list has a whole batch as its only item, and is not itself a batch."""
+    if len(data) != 1:
+        return False
+    least_rank = 1 if hasattr(data[0], "shape") else tensor.shape.ndims or 1
+    return np.ndim(data[0]) >= least_rank
 
 
 def _checked(data: Any, name: str, tensor: Any, what: str) -> np.ndarray:
@@ -58,6 +60,28 @@ def is_stream(x: Any) -> bool:
 
 def _is_dataset(x: Any) -> bool:
     return hasattr(x, "make_initializable_iterator")
+
+
+def has_tensors(parts: Any) -> bool:
+    """Whether any input, target or weight is a tensor. It looks no deeper into nested lists."""
+    items = (x for part in parts for x in (nest.children(part) if nest.is_nested(part) else [part]))
+    return any(isinstance(x, Operand) for x in items)
+
+
+def evaluated(parts: Any, steps: Any) -> Iterator[Any]:
+    """`parts` with new values for its tensors, time after time. One run keeps them in step."""
+    if steps is None:
+        raise ValueError("Data that are tensors need a number of steps.")
+    flat = nest.flatten(parts)
+    places = [i for i, x in enumerate(flat) if isinstance(x, Operand)]
+    tensors = [flat[i] for i in places]
+
+    def evaluate() -> Any:
+        for i, value in zip(places, backend.batch_get_value(tensors), strict=True):
+            flat[i] = value
+        return nest.pack_sequence_as(parts, flat)
+
+    return (evaluate() for _ in itertools.count())
 
 
 class Arrays:
@@ -91,11 +115,15 @@ class Stream:
     """Batches that come ready made. With `steps`, each pass goes on from where the last ended."""
 
     samples = None
+    # Whether a `Sequence` or a data set starts afresh at each pass even so.
+    rewinds = False
 
     def __init__(
         self, source: Any, steps: Any, prepare: Callable[..., list[Any]], shuffle: Any = False
     ) -> None:
-        self._prepare, self._source = prepare, source
+        self._prepare = prepare
+        self._source = source
+        self._shuffle = shuffle
         self.steps = None if steps is None else int(np.ceil(steps))
         self._items: Any = source
         if isinstance(source, Sequence):
@@ -117,8 +145,10 @@ class Stream:
                 return
 
     def __iter__(self) -> Iterator[tuple[int, list[Any]]]:
-        if self.steps is None and _is_dataset(self._source):
+        if _is_dataset(self._source) and (self.rewinds or self.steps is None):
             self._items = self._fetched()
+        elif isinstance(self._source, Sequence) and self.rewinds:
+            self._items = _cycle(self._source, self._shuffle)
         for item in itertools.islice(self._items, self.steps):
             arrays = self._prepare(item)
             yield len(arrays[0]), arrays

@@ -18,6 +18,9 @@ from tensorlet.graph import errors
 from .. import __version__, backend, metrics, objects, optimizers
 from .configs import as_json, described, deserialize
 
+# HDF5 allows 64 KiB, with the attribute's header.
+_ATTRIBUTE_BYTES = 64_000
+
 
 @contextmanager
 def writing(path: Any, overwrite: bool) -> Iterator[Any]:
@@ -36,17 +39,26 @@ def _text(value: Any) -> str:
 
 
 def _names(group: Any, key: str) -> list[str]:
-    """Keras splits a long list over numbered attributes."""
-    numbered = itertools.takewhile(
-        group.attrs.__contains__, (f"{key}{i}" for i in itertools.count())
-    )
-    return [
-        _text(x) for part in ([key] if key in group.attrs else numbered) for x in group.attrs[part]
-    ]
+    if key in group.attrs:
+        return list(map(_text, group.attrs[key]))
+    numbered = (f"{key}{i}" for i in itertools.count())
+    parts = itertools.takewhile(lambda part: part in group.attrs, numbered)
+    return [_text(name) for part in parts for name in group.attrs[part]]
+
+
+def _write_names(group: Any, key: str, names: list[str]) -> None:
+    """As in Keras, a list that is too long for one attribute is split over numbered ones."""
+    array = np.array([name.encode() for name in names], "S")
+    if array.nbytes <= _ATTRIBUTE_BYTES:
+        group.attrs[key] = array
+        return
+    count = _ATTRIBUTE_BYTES // array.itemsize
+    for number, start in enumerate(range(0, len(array), count)):
+        group.attrs[f"{key}{number}"] = array[start : start + count]
 
 
 def _write(group: Any, weights: list[Any]) -> None:
-    group.attrs["weight_names"] = np.array([w.name.encode() for w in weights], "S")
+    _write_names(group, "weight_names", [weight.name for weight in weights])
     for weight, value in zip(weights, backend.batch_get_value(weights), strict=True):
         group[weight.name] = value
 
@@ -55,19 +67,17 @@ def _read(group: Any) -> list[np.ndarray]:
     return [np.asarray(group[name]) for name in _names(group, "weight_names")]
 
 
-def _weights_of(layer: Any) -> list[Any]:
-    return layer.trainable_weights + layer.non_trainable_weights
-
-
 def _holders(model: Any) -> list[tuple[str, list[Any]]]:
     """Each layer's name and weights, and then any weights that are the model's own."""
-    own = model._own_weights(True) + model._own_weights(False)
-    return [(x.name, _weights_of(x)) for x in model.layers] + [(model.name, own)] * bool(own)
+    holders = [(x.name, x.trainable_weights + x.non_trainable_weights) for x in model.layers]
+    if own := model._own_weights(True) + model._own_weights(False):
+        holders.append((model.name, own))
+    return holders
 
 
 def write_weights(group: Any, model: Any) -> None:
     holders = _holders(model)
-    group.attrs["layer_names"] = np.array([name.encode() for name, _ in holders], "S")
+    _write_names(group, "layer_names", [name for name, _ in holders])
     group.attrs.update(backend=b"tensorflow", keras_version=__version__.encode())
     for name, weights in holders:
         _write(group.require_group(name), weights)

@@ -7,7 +7,7 @@ import itertools
 from typing import Any
 
 from . import loops
-from .batches import Arrays, Repeats, Stream, is_stream
+from .batches import Arrays, Repeats, Stream, evaluated, has_tensors, is_stream
 from .stepping import Stepping, unlisted
 
 
@@ -27,6 +27,11 @@ class Model(Stepping):
         endless = (batch for _ in itertools.count() for _, batch in batches)
         return Stream(endless, steps, list)
 
+    def _is_fed_tensors(self, parts: Any) -> bool:
+        # A model that reads its own tensors would do so in another run, out of step with these.
+        reads_tensors = self.inputs is not None and len(self._fed()) < len(self.inputs)
+        return not reads_tensors and has_tensors(parts)
+
     def _labelled(
         self,
         parts: Any,
@@ -36,6 +41,8 @@ class Model(Stepping):
         shuffle: Any = False,
     ) -> Any:
         """Batches of `parts`: the inputs, and perhaps the targets and the samples' weights."""
+        if self._is_fed_tensors(parts):
+            parts = [evaluated(tuple(parts), steps)]
         if not is_stream(parts[0]):
             arrays = self._arrays(*parts, class_weight=class_weight)
             return self._cut(arrays, batch_size, steps, shuffle)
@@ -76,10 +83,8 @@ class Model(Stepping):
                 raise ValueError("`validation_split` needs arrays, not a data set or generator.")
             arrays = self._arrays(x, y, sample_weight, class_weight=class_weight)
             cut = int(len(arrays[0]) * (1 - validation_split))
-            first, rest = (
-                [a if a is None else a[rows] for a in arrays]
-                for rows in (slice(cut), slice(cut, None))
-            )
+            first = [None if array is None else array[:cut] for array in arrays]
+            rest = [None if array is None else array[cut:] for array in arrays]
             data = self._cut(first, batch_size, steps_per_epoch, shuffle)
             held_out = self._cut(rest, batch_size, validation_steps)
         else:
@@ -87,12 +92,13 @@ class Model(Stepping):
             data = self._labelled(parts, batch_size, steps_per_epoch, class_weight, shuffle)
         if validation_data is not None:
             given = [validation_data] if is_stream(validation_data) else validation_data
-            held_out = self._labelled(
-                given, batch_size, validation_steps if is_stream(given[0]) else None
-            )
+            has_steps = is_stream(given[0]) or has_tensors(given)
+            held_out = self._labelled(given, batch_size, validation_steps if has_steps else None)
         if isinstance(held_out, Arrays):
             # As in TensorFlow, whatever `shuffle` is: the order of later epochs depends on it.
             held_out.shuffle = True
+        elif isinstance(held_out, Stream):
+            held_out.rewinds = True
         span = range(initial_epoch, epochs if nb_epoch is None else nb_epoch)
         return loops.train(self, data, held_out, span, validation_freq, callbacks, verbose)
 
@@ -126,6 +132,8 @@ class Model(Stepping):
         def prepare(item: Any) -> list[Any]:
             return self._input_arrays(item[0] if isinstance(item, tuple) else item)
 
+        if self._is_fed_tensors([x]):
+            x = evaluated((x,), steps)
         if is_stream(x):
             data = Stream(x, steps, prepare)
         else:

@@ -1,14 +1,15 @@
 """A layer made of layers: a model, apart from its training."""
 
+import warnings
 from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph import nest
 
 from ...layers.base import Layer
-from ...layers.calls import Node, history_of, parameters_of
+from ...layers.calls import Node, history_of, is_shape_list, parameters_of
 from .. import backend
-from .wiring import Wiring
+from .wiring import Wiring, comes_from_layers
 
 
 class Network(Layer):
@@ -19,6 +20,10 @@ class Network(Layer):
     input_names: list[str]
     output_names: list[str]
     _wiring: Wiring | None = None
+    _is_in_call = False
+    # The tensors that `add_loss` gave the wired model, and the layers that only they need.
+    _loss_ends: tuple[Any, ...] = ()
+    _loss_layers: tuple[Layer, ...] = ()
 
     def __init__(
         self, inputs: Any = None, outputs: Any = None, name: Any = None, **kwargs: Any
@@ -35,10 +40,10 @@ class Network(Layer):
         self._set_ends(inputs, outputs)
         self.input_names = [x._keras_history.layer.name for x in self.inputs]
         names = [y._keras_history.layer.name for y in self.outputs]
-        self.output_names = [
-            f"{name}_{count}" if (count := names[:i].count(name)) else name
-            for i, name in enumerate(names)
-        ]
+        self.output_names = []
+        for i, name in enumerate(names):
+            earlier_uses = names[:i].count(name)
+            self.output_names.append(f"{name}_{earlier_uses}" if earlier_uses else name)
         # The model's own first call, whose outputs still belong to the layers that made them.
         histories = list(map(history_of, self.outputs))
         earlier, self._inbound_nodes = self._inbound_nodes, []
@@ -60,16 +65,26 @@ class Network(Layer):
         self.input_names = sorted(inputs) if isinstance(inputs, dict) else numbered
         self.output_names = [f"output_{i + 1}" for i in range(len(self.outputs))]
 
-    def _maybe_build(self, inputs: Any) -> None:
+    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+        super().add_loss(losses, inputs)
+        if self._wiring is not None and not self._is_in_call:
+            ends = list(filter(comes_from_layers, nest.flatten(losses)))
+            self._loss_ends += tuple(ends)
+            owned = set(self.weights)
+            needed = Wiring(self.inputs, ends).layers
+            self._loss_layers += tuple(x for x in needed if not owned.issuperset(x.weights))
+
+    def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         self._is_in_call = True
         try:
-            super()._maybe_build(inputs)
+            return super().__call__(inputs, *args, **kwargs)
         finally:
             self._is_in_call = False
 
     def build(self, input_shape: Any) -> None:
-        if self.inputs is None and not getattr(self, "_is_in_call", False):
-            is_many = isinstance(input_shape, list) and not isinstance(input_shape[-1], int)
+        """Called by a program, it makes the weights by calling the model on placeholders."""
+        if self.inputs is None and not self._is_in_call:
+            is_many = is_shape_list(input_shape)
             shapes = input_shape if is_many else [input_shape]
             inputs = [backend.placeholder(shape) for shape in shapes]
             self.built = True
@@ -86,13 +101,19 @@ class Network(Layer):
             if x_mask is not None:
                 x._keras_mask = x_mask
         known = dict(zip(self.inputs, given, strict=True))
+        wiring = self._wiring
+        if self._loss_ends:
+            wiring = Wiring(self.inputs, [*self.outputs, *self._loss_ends])
         with self._handing_on(training):
-            return self._wiring.run(known, self._nested_outputs)
+            outputs, losses = wiring.run(known, [self._nested_outputs, self._loss_ends])
+        super().add_loss(losses, inputs)
+        return outputs
 
     def compute_output_shape(self, input_shape: Any) -> Any:
-        shapes = input_shape if isinstance(input_shape, list) else [input_shape]
+        is_many = is_shape_list(input_shape)
+        shapes = input_shape if is_many else [input_shape]
         inputs = [backend.placeholder(tf.TensorShape(shape)) for shape in shapes]
-        outputs = self.call(inputs if isinstance(input_shape, list) else inputs[0])
+        outputs = self.call(inputs if is_many else inputs[0])
         return nest.map_structure(lambda y: y.shape, outputs)
 
     def _sublayers(self) -> list[Layer]:
@@ -147,9 +168,18 @@ class Network(Layer):
         for line in lines_of(self, line_length, positions):
             (print_fn or print)(line)
 
+    def _warn_of_added_losses(self) -> None:
+        if self._loss_ends:
+            warnings.warn(
+                f"The config of {self.name} lacks the losses from `add_loss`. "
+                "To train it further, build it in code and call `load_weights`.",
+                stacklevel=3,
+            )
+
     def get_config(self) -> dict[str, Any]:
         from .configs import config_of
 
+        self._warn_of_added_losses()
         return config_of(self)
 
     @classmethod

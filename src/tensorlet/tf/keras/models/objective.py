@@ -1,5 +1,6 @@
 """What `compile` adds to a model's graph: targets, the loss and the metrics."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,18 @@ def per_output(given: Any, names: list[str], what: str, default: Any = None) -> 
 
 
 def _metric_lists(given: Any, names: list[str]) -> list[list[Any]]:
+    """The metrics of each output."""
+    if not isinstance(given, dict | list | tuple | None):
+        raise TypeError(f"Metrics must come in a list or a dictionary, not as {given!r}.")
     if isinstance(given, dict) or any(isinstance(item, list) for item in given or ()):
         lists = per_output(given, names, "metrics", [])
         return [item if isinstance(item, list) else [item] for item in lists]
-    return [list(given or ())] * len(names)
+    shared = list(given or ())
+    return [shared, *(list(map(_with_own_totals, shared)) for _ in names[1:])]
+
+
+def _with_own_totals(metric: Any) -> Any:
+    return metric.from_config(metric.get_config()) if isinstance(metric, metrics.Metric) else metric
 
 
 def _added_metrics(layer: Any) -> list[tuple[str, Any]]:
@@ -89,6 +98,9 @@ class _Head:
 
 
 def _weights(y: np.ndarray, by_sample: Any, by_class: Any) -> Any:
+    if not isinstance(by_class, dict | None):
+        warnings.warn("As in Keras, a `class_weight` that is no dict is ignored.", stacklevel=2)
+        by_class = None
     if not by_class:
         return None if by_sample is None else np.asarray(by_sample)
     if y.ndim > 2:
@@ -121,11 +133,15 @@ class Objective:
                 if len(names) > 1:
                     self._measure(f"{name}_loss", metrics.Mean(f"{name}_loss"), term)
         self.heads = [head for head in heads.values() if head.is_fed]
+        lists = {
+            kind: _metric_lists(settings[f"{kind}metrics"], names) for kind in ("", "weighted_")
+        }
         for i, head in heads.items():
+            prefix = f"{head.name}_" if len(names) > 1 else ""
             for kind, weights in ("", head.mask), ("weighted_", head.weights):
-                for given in _metric_lists(settings[f"{kind}metrics"], names)[i]:
+                for given in lists[kind][i]:
                     name, metric = head.metric(given)
-                    name = f"{head.name}_" * (len(names) > 1) + kind + name
+                    name = prefix + kind + name
                     self._measure(name, metric, head.target, head.output, sample_weight=weights)
         for name, value in _added_metrics(model):
             if computable([value], model.inputs):
@@ -143,7 +159,8 @@ class Objective:
     def _measure(self, name: str, metric: Any, *args: Any, **kwargs: Any) -> None:
         unique, number = name, 0
         while unique in self.metrics:
-            unique = f"{name}_{(number := number + 1)}"
+            number += 1
+            unique = f"{name}_{number}"
         self.metrics[unique] = metric
         with tf.name_scope("metrics"):
             self.results.append(metric(*args, **kwargs))
@@ -160,6 +177,8 @@ class Objective:
             head.check(target)
         if isinstance(class_weight, dict) and not class_weight.keys() & set(names):
             class_weight = [class_weight] * len(names)
+        elif isinstance(class_weight, list | tuple) and len(class_weight) > 1 and len(names) == 1:
+            class_weight = [class_weight]
         if isinstance(sample_weight, list) and sample_weight and np.isscalar(sample_weight[0]):
             sample_weight = np.array(sample_weight)
         by_sample = per_output(sample_weight, names, "sample_weight")

@@ -29,7 +29,7 @@ class Sequential(Model):
 
     @property
     def layers(self) -> list[Any]:
-        return list(self._stack)
+        return [*self._stack, *self._loss_layers]
 
     def add(self, layer: Any) -> None:
         if (history := history_of(layer)) and isinstance(history.layer, InputLayer):
@@ -69,6 +69,10 @@ class Sequential(Model):
             self._wire(first, self.call(first))
 
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+        if self._loss_ends:
+            return super().call(inputs, training, mask)
+        if isinstance(inputs, list) and len(inputs) == 1:
+            inputs, mask = inputs[0], nest.flatten(mask)[0]
         if mask is not None:
             inputs._keras_mask = mask
         with self._handing_on(training):
@@ -84,6 +88,7 @@ class Sequential(Model):
         return scores.argmax(-1) if scores.shape[-1] > 1 else (scores > 0.5).astype("int32")
 
     def get_config(self) -> dict[str, Any]:
+        self._warn_of_added_losses()
         layers = list(map(serialize, self._stack))
         if layers and self.inputs and not isinstance(self._stack[0], Network):
             layers[0]["config"].setdefault("batch_input_shape", self.inputs[0].shape.as_list())

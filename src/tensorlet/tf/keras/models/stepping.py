@@ -148,9 +148,10 @@ class Stepping(Network):
         return self._on_batch("test", self._arrays(x, y, sample_weight), reset_metrics)
 
     def _on_batch(self, mode: str, arrays: list[Any], reset_metrics: bool) -> Any:
+        results = self._step(mode, arrays)
         if reset_metrics:
             self.reset_metrics()
-        return unlisted(self._step(mode, arrays))
+        return unlisted(results)
 
     def predict_on_batch(self, x: Any) -> Any:
         return unlisted(self._step("predict", self._input_arrays(x)))

@@ -16,12 +16,12 @@ def _paths(holder: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     parts: dict[Any, Any] = {}
     if isinstance(holder, tf.Variable):
         yield f"{prefix}.ATTRIBUTES/VARIABLE_VALUE", holder
-    elif getattr(holder, "_wiring", None) or isinstance(holder, tf.keras.Sequential):
-        weighty = [layer for layer in holder.layers if layer.weights]
-        parts = {f"layer_with_weights-{i}": layer for i, layer in enumerate(weighty)}
     elif isinstance(holder, Layer):
+        if getattr(holder, "_wiring", None) or isinstance(holder, tf.keras.Sequential):
+            weighty = [layer for layer in holder.layers if layer.weights]  # type: ignore[attr-defined]
+            parts = {f"layer_with_weights-{i}": layer for i, layer in enumerate(weighty)}
         added = holder._trainable_weights + holder._non_trainable_weights
-        parts = {weight.op.name.rpartition("/")[2]: weight for weight in added}
+        parts |= {weight.op.name.rpartition("/")[2]: weight for weight in added}
         parts |= {name: value for name, value in vars(holder).items() if name not in parts}
     elif isinstance(holder, list | tuple | dict):
         parts = holder if isinstance(holder, dict) else dict(enumerate(holder))

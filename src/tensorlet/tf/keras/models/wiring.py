@@ -16,10 +16,20 @@ def operands(node: Node) -> list[Tensor]:
 
 
 def _from_layers(op: Any, known: dict[Any, bool]) -> bool:
-    if op not in known:
-        known[op] = False
-        known[op] = any(history_of(x) or _from_layers(x.op, known) for x in op.inputs)
+    """Whether a layer's output leads to `op`. The answers for earlier ops are kept in `known`."""
+    pending, found = [op], []
+    while pending:
+        if (each := pending.pop()) not in known:
+            known[each] = False
+            found.append(each)
+            pending += [x.op for x in each.inputs if history_of(x) is None]
+    for each in sorted(found, key=lambda x: x.number):
+        known[each] = any(history_of(x) or known[x.op] for x in each.inputs)
     return known[op]
+
+
+def comes_from_layers(x: Any) -> bool:
+    return isinstance(x, Tensor) and (history_of(x) is not None or _from_layers(x.op, {}))
 
 
 def _maker(x: Tensor, known: dict[Any, bool]) -> Node | None:
@@ -40,7 +50,7 @@ class Wiring:
             if history is None or not isinstance(history.layer, InputLayer):
                 raise ValueError(f"A model's inputs must come from `tf.keras.Input`: {x!r}")
         for y in outputs:
-            if not isinstance(y, Tensor) or _maker(y, {}) is None:
+            if not comes_from_layers(y):
                 raise ValueError(f"A model's outputs must come from its layers: {y!r}")
         self.nodes: list[Node] = []
         self.parents: dict[Node, list[Node]] = {}
