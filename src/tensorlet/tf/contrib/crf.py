@@ -37,7 +37,8 @@ def crf_sequence_score(
 
 def _forward(inputs: Any, lengths: Any, transitions: Any, reduce: Any) -> tuple[Tensor, Tensor]:
     """The scores of ending on each tag, and for each step each tag's best predecessor."""
-    rows, lengths = _swapped(inputs), tf.cast(lengths, tf.int32)[:, None]
+    rows = _swapped(inputs)
+    lengths = tf.cast(lengths, tf.int32)[:, None]
 
     def step(time: Tensor, carried: list[Tensor], row: list[Tensor]) -> tuple[Any, Any]:
         paths = carried[0][..., None] + transitions
@@ -59,7 +60,8 @@ def crf_log_norm(inputs: Any, sequence_lengths: Any, transition_params: Any) -> 
 def crf_log_likelihood(
     inputs: Any, tag_indices: Any, sequence_lengths: Any, transition_params: Any = None
 ) -> tuple[Tensor, Any]:
-    inputs, transitions = tf.convert_to_tensor(inputs), transition_params
+    inputs = tf.convert_to_tensor(inputs)
+    transitions = transition_params
     if transitions is None:
         transitions = tf.get_variable("transitions", [inputs.shape[2]] * 2)
     score = crf_sequence_score(inputs, tag_indices, sequence_lengths, transitions)
@@ -84,7 +86,8 @@ def crf_decode(
 
 def viterbi_decode(score: np.ndarray, transition_params: np.ndarray) -> tuple[list[int], Any]:
     """For one sequence, outside the graph."""
-    best, pointers = score[0], []
+    best = score[0]
+    pointers = []
     for row in score[1:]:
         paths = np.asarray(best)[:, None] + transition_params
         best = row + paths.max(0)

@@ -44,11 +44,8 @@ def basic_rnn_seq2seq(
     encoder_inputs: Any, decoder_inputs: Any, cell: Any, dtype: Any = tf.float32, scope: Any = None
 ) -> Decoded:
     with tf.variable_scope(scope or "basic_rnn_seq2seq"):
-        return rnn_decoder(
-            decoder_inputs,
-            tf.nn.static_rnn(copy.deepcopy(cell), encoder_inputs, dtype=dtype)[1],
-            cell,
-        )
+        _, state = tf.nn.static_rnn(copy.deepcopy(cell), encoder_inputs, dtype=dtype)
+        return rnn_decoder(decoder_inputs, state, cell)
 
 
 def _embedded(
@@ -145,7 +142,9 @@ def attention_decoder(
 ) -> Decoded:
     with tf.variable_scope(scope or "attention_decoder", dtype=dtype):
         memory = tf.convert_to_tensor(attention_states)
-        size, keys, scorers = int(memory.shape[2]), [], []
+        size = int(memory.shape[2])
+        keys = []
+        scorers = []
         for head in range(num_heads):
             keys.append(
                 tf.tensordot(memory, tf.get_variable(f"AttnW_{head}", [1, 1, size, size])[0, 0], 1)
@@ -300,7 +299,8 @@ def model_with_buckets(
             f"The inputs, targets and weights must be as long as the last bucket, {buckets[-1]}."
         )
     loss: Any = sequence_loss_by_example if per_example_loss else sequence_loss
-    outputs, losses = [], list[Tensor]()
+    outputs = []
+    losses: list[Tensor] = []
     with tf.name_scope(name, "model_with_buckets"):
         for reading, writing in buckets:
             with tf.variable_scope(tf.get_variable_scope(), reuse=bool(losses)):

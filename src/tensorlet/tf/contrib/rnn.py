@@ -119,7 +119,9 @@ class ConvLSTMCell(RNNCell):
             )
         super().__init__(name=name)
         self._shape = tf.TensorShape([*input_shape[:-1], output_channels])
-        self._window, self._use_bias, self._forget_bias = kernel_shape, use_bias, forget_bias
+        self._window = kernel_shape
+        self._use_bias = use_bias
+        self._forget_bias = forget_bias
 
     @property
     def output_size(self) -> tf.TensorShape:
@@ -131,7 +133,8 @@ class ConvLSTMCell(RNNCell):
 
     def call(self, inputs: Any, state: Any) -> tuple[Tensor, LSTMStateTuple]:
         c, h = state
-        x, width = tf.concat([inputs, h], -1), 4 * int(self._shape[-1])
+        x = tf.concat([inputs, h], -1)
+        width = 4 * int(self._shape[-1])
         kernel = tf.get_variable("kernel", [*self._window, x.shape[-1], width], x.dtype)
         gates = tf.nn.convolution(x, kernel, "SAME")
         if self._use_bias:
@@ -162,7 +165,9 @@ class AttentionCellWrapper(RNNCell):
     ) -> None:
         errors.reject("AttentionCellWrapper", state_is_tuple=not state_is_tuple)
         super().__init__(_reuse=reuse)
-        self._cell, self._length, self._input_size = cell, attn_length, input_size
+        self._cell = cell
+        self._length = attn_length
+        self._input_size = input_size
         self._size = attn_size or cell.output_size
         self._hidden = attn_vec_size or self._size
 

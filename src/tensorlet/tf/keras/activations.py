@@ -24,7 +24,8 @@ def relu(x: Any, alpha: float = 0.0, max_value: Any = None, threshold: float = 0
     if threshold:
         y = x * elementwise.cast(arithmetic.greater(x, threshold), x.dtype)
     elif max_value == 6:
-        y, max_value = activations.relu6(x), None
+        y = activations.relu6(x)
+        max_value = None
     else:
         y = activations.relu(x)
     if max_value is not None:

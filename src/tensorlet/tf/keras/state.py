@@ -30,7 +30,8 @@ def state_of(graph: Graph | None = None) -> GraphState:
 
 def learning_phase() -> Any:
     """The 0 or 1 that was set, or else a placeholder that is false unless it is fed."""
-    graph, state = get_default_graph(), state_of()
+    graph = get_default_graph()
+    state = state_of()
     if state.phase is None:
         with graph.name_scope(None), graph.control_dependencies(None):
             state.phase = sources.placeholder_with_default(False, (), "keras_learning_phase")

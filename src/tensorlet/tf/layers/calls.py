@@ -21,7 +21,9 @@ class InputSpec:
         min_ndim: int | None = None,
         axes: dict[int, Any] | None = None,
     ) -> None:
-        self.dtype, self.shape, self.axes = dtype, shape, axes or {}
+        self.dtype = dtype
+        self.shape = shape
+        self.axes = axes or {}
         self.ndim = ndim if shape is None else len(shape)
         self.max_ndim, self.min_ndim = max_ndim, min_ndim
 

@@ -30,9 +30,11 @@ class Conv(Spatial):
     def settle(self) -> None:
         super().settle()
         self.filters = None if self.filters is None else int(self.filters)
-        self.kernel_size, self.strides = self.per_axis("kernel_size"), self.per_axis("strides")
+        self.kernel_size = self.per_axis("kernel_size")
+        self.strides = self.per_axis("strides")
         self.dilation_rate = self.per_axis("dilation_rate")
-        self.padding = padding_among(self.padding, "valid", "same", *["causal"] * (self.rank == 1))
+        allowed = ("valid", "same", "causal") if self.rank == 1 else ("valid", "same")
+        self.padding = padding_among(self.padding, *allowed)
 
     def build(self, input_shape: Any) -> None:
         channels = known_size(self, input_shape, self.channel_axis)
@@ -179,11 +181,14 @@ class SeparableConv(Conv):
 
     def convolve(self, x: Tensor, padding: str) -> Tensor:
         kernels: list[Any] = [self.depthwise_kernel, self.pointwise_kernel]
-        strides, rate, axis = self.strides, self.dilation_rate, self.spatial_axes[0]
+        strides = self.strides
+        rate = self.dilation_rate
+        axis = self.spatial_axes[0]
         if self.rank == 1:
             x = tf.expand_dims(x, axis)
             kernels = [tf.expand_dims(k, 0) for k in kernels]
-            strides, rate = strides * 2, (1, *rate)
+            strides = strides * 2
+            rate = (1, *rate)
         y = tf.nn.separable_conv2d(
             x, *kernels, self.arranged(1, strides, 1), padding, rate, data_format=self.layout(2)
         )
@@ -212,7 +217,8 @@ class DepthwiseConv2D(SeparableConv):
         return channels * self.depth_multiplier
 
     def convolve(self, x: Tensor, padding: str) -> Tensor:
-        strides, kernel = self.arranged(1, self.strides, 1), self.depthwise_kernel
+        strides = self.arranged(1, self.strides, 1)
+        kernel = self.depthwise_kernel
         return tf.nn.depthwise_conv2d(
             x, kernel, strides, padding, self.dilation_rate, data_format=self.layout()
         )

@@ -29,12 +29,14 @@ class InputLayer(Layer):
                 raise ValueError("Give an input its shape or its batch shape, not both.")
             sizes = [input_shape] if isinstance(input_shape, int) else input_shape
             batch_input_shape = batch_size, *sizes
-        name, x = name or f"input_{state.get_uid('input')}", input_tensor
+        name = name or f"input_{state.get_uid('input')}"
+        x = input_tensor
         self.is_placeholder = x is None or x.op.type == "Placeholder"
         if x is None:
             x = tf.placeholder(dtype or backend.floatx(), batch_input_shape, name)
         super().__init__(name=name, dtype=x.dtype, batch_input_shape=as_static_shape(x.shape))
-        self.built, self.sparse = True, sparse
+        self.built = True
+        self.sparse = sparse
         Node(self, [x], [x]).histories.clear()
         vars(x)["_keras_history"] = History(self, 0, 0)
 
@@ -64,11 +66,14 @@ class TensorFlowOpLayer(Layer):
 
     def __init__(self, op: Any, positions: list[int]) -> None:
         super().__init__(name=f"tf_op_layer_{op.name}")
-        self._op, self._positions, self.built = op, positions, True
+        self._op = op
+        self._positions = positions
+        self.built = True
         Node(self, [op.inputs[i] for i in positions], list(op.outputs))
 
     def call(self, inputs: Any) -> Any:
-        op, given = self._op, dict(zip(self._positions, inputs, strict=True))
+        op = self._op
+        given = dict(zip(self._positions, inputs, strict=True))
         if op.type in ("Switch", "Merge") or "While" in op.type:
             raise NotImplementedError(
                 f"Tensorlet cannot call a model again that has {op.name} between its layers. "

@@ -27,7 +27,9 @@ class Lambda(Declared):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.function, self.mask, self._output_shape = function, mask, output_shape
+        self.function = function
+        self.mask = mask
+        self._output_shape = output_shape
         self.keywords = arguments or {}
         self.supports_masking = mask is not None
 

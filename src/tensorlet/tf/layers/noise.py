@@ -57,7 +57,8 @@ class SpatialDropout(Spatial, Dropout):
 
 
 class SpatialDropout1D(SpatialDropout):
-    rank, data_format = 1, "channels_last"
+    rank = 1
+    data_format = "channels_last"
 
 
 class SpatialDropout2D(SpatialDropout):

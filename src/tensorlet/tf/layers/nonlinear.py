@@ -72,7 +72,8 @@ class PReLU(_Elementwise):
         self.shared_axes = self.shared_axes and nest.flatten(self.shared_axes)
 
     def build(self, input_shape: Any) -> None:
-        shared, axes = self.shared_axes or (), range(1, len(input_shape))
+        shared = self.shared_axes or ()
+        axes = range(1, len(input_shape))
         shape = [1 if axis in shared else known_size(self, input_shape, axis) for axis in axes]
         self.alpha = self.weight("alpha", shape)
         self.built = True

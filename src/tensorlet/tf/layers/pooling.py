@@ -30,13 +30,14 @@ class Pooling(Spatial):
         return tf.squeeze(pooled, [axis])
 
     def _pool(self, x: Tensor, window: tuple[int, ...], strides: tuple[int, ...]) -> Tensor:
-        pool = getattr(tf.nn, self.function + "3d" * (self.rank == 3))
+        pool = getattr(tf.nn, f"{self.function}3d" if self.rank == 3 else self.function)
         sizes = self.arranged(1, window, 1), self.arranged(1, strides, 1)
         return pool(x, *sizes, self.padding.upper(), self.layout(len(window)))
 
 
 class MaxPooling1D(Pooling):
-    rank, data_format = 1, "channels_last"
+    rank = 1
+    data_format = "channels_last"
 
 
 class MaxPooling2D(Pooling):
@@ -48,15 +49,19 @@ class MaxPooling3D(Pooling):
 
 
 class AveragePooling1D(Pooling):
-    rank, function, data_format = 1, "avg_pool", "channels_last"
+    rank = 1
+    function = "avg_pool"
+    data_format = "channels_last"
 
 
 class AveragePooling2D(Pooling):
-    rank, function = 2, "avg_pool"
+    rank = 2
+    function = "avg_pool"
 
 
 class AveragePooling3D(Pooling):
-    rank, function = 3, "avg_pool"
+    rank = 3
+    function = "avg_pool"
 
 
 class GlobalPooling(Spatial):
@@ -69,7 +74,8 @@ class GlobalPooling(Spatial):
 
 
 class GlobalMaxPooling1D(GlobalPooling):
-    rank, data_format = 1, "channels_last"
+    rank = 1
+    data_format = "channels_last"
 
 
 class GlobalMaxPooling2D(GlobalPooling):
@@ -81,7 +87,9 @@ class GlobalMaxPooling3D(GlobalPooling):
 
 
 class GlobalAveragePooling1D(GlobalPooling):
-    rank, function, data_format = 1, "reduce_mean", "channels_last"
+    rank = 1
+    function = "reduce_mean"
+    data_format = "channels_last"
     supports_masking = True
 
     def call(self, inputs: Any, mask: Any = None) -> Tensor:
@@ -96,8 +104,10 @@ class GlobalAveragePooling1D(GlobalPooling):
 
 
 class GlobalAveragePooling2D(GlobalPooling):
-    rank, function = 2, "reduce_mean"
+    rank = 2
+    function = "reduce_mean"
 
 
 class GlobalAveragePooling3D(GlobalPooling):
-    rank, function = 3, "reduce_mean"
+    rank = 3
+    function = "reduce_mean"

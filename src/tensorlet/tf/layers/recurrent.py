@@ -58,9 +58,13 @@ class RNN(Layer):
         self.cell = step_cells.StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
         if not hasattr(self.cell, "state_size"):
             raise ValueError(f"The cell {cell!r} has no `state_size`.")
-        self.return_sequences, self.return_state = return_sequences, return_state
-        self.go_backwards, self.stateful, self.unroll = go_backwards, stateful, unroll
-        self.time_major, self.zero_output_for_mask = time_major, zero_output_for_mask
+        self.return_sequences = return_sequences
+        self.return_state = return_state
+        self.go_backwards = go_backwards
+        self.stateful = stateful
+        self.unroll = unroll
+        self.time_major = time_major
+        self.zero_output_for_mask = zero_output_for_mask
         self.states: list[Any] = [None] * len(nest.flatten(self.cell.state_size))
 
     def __call__(self, inputs: Any, initial_state: Any = None, **kwargs: Any) -> Any:

@@ -93,7 +93,9 @@ class ZeroPadding(_Bordered):
 
 
 class ZeroPadding1D(ZeroPadding):
-    rank, data_format, unlisted = 1, "channels_last", ("data_format",)
+    rank = 1
+    data_format = "channels_last"
+    unlisted = ("data_format",)
 
 
 class ZeroPadding2D(ZeroPadding):
@@ -114,11 +116,14 @@ class Cropping(_Bordered):
 
 
 class Cropping1D(Cropping):
-    rank, data_format, unlisted = 1, "channels_last", ("data_format",)
+    rank = 1
+    data_format = "channels_last"
+    unlisted = ("data_format",)
 
 
 class Cropping2D(Cropping):
-    rank, cropping = 2, 0
+    rank = 2
+    cropping = 0
 
 
 class Cropping3D(Cropping):
@@ -141,7 +146,9 @@ class UpSampling(Spatial):
 
 
 class UpSampling1D(UpSampling):
-    rank, data_format, unlisted = 1, "channels_last", ("data_format",)
+    rank = 1
+    data_format = "channels_last"
+    unlisted = ("data_format",)
 
 
 class UpSampling2D(UpSampling):

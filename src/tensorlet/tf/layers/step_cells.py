@@ -103,13 +103,15 @@ _GATED = f"units activation recurrent_activation use_bias {_WEIGHTS}"
 
 class GRUCell(_Cell):
     arguments = tuple(f"{_GATED} {_LIMITS} implementation reset_after".split())
-    gates, reset_after = 3, False
+    gates = 3
+    reset_after = False
 
     def _make_bias(self, width: int) -> Any:
         return self.weight("bias", (2, width) if self.reset_after else (width,))
 
     def call(self, inputs: Any, states: Any, training: Any = None) -> Any:
-        h, n = nest.flatten(states)[0], 2 * self.units
+        h = nest.flatten(states)[0]
+        n = 2 * self.units
         outer, inner = self.masks or self.draw_masks(inputs, h, training)
         has_two = self.reset_after and self.use_bias
         bias, late_bias = tf.unstack(self.bias) if has_two else (self.bias, None)
@@ -129,7 +131,8 @@ class GRUCell(_Cell):
 
 class LSTMCell(_Cell):
     arguments = tuple(f"{_GATED} unit_forget_bias {_LIMITS} implementation".split())
-    gates, unit_forget_bias = 4, True
+    gates = 4
+    unit_forget_bias = True
 
     def settle(self) -> None:
         super().settle()
@@ -137,14 +140,16 @@ class LSTMCell(_Cell):
 
     def _make_bias(self, width: int) -> Any:
         def forgetting_little(shape: Any, dtype: Any = None) -> Any:
-            make, n = self.bias_initializer, self.units
+            make = self.bias_initializer
+            n = self.units
             return tf.concat([make((n,), dtype), tf.ones([n], dtype), make((2 * n,), dtype)], 0)
 
         chosen = forgetting_little if self.unit_forget_bias else self.bias_initializer
         return self.weight("bias", (width,), initializer=chosen)
 
     def call(self, inputs: Any, states: Any, training: Any = None) -> Any:
-        (h, c), gate = states, self.recurrent_activation
+        (h, c) = states
+        gate = self.recurrent_activation
         enter, keep, fresh, show = tf.split(self._summed(inputs, h, training), 4, 1)
         c = gate(keep) * c + gate(enter) * self.activation(fresh)
         h = gate(show) * self.activation(c)

@@ -99,9 +99,11 @@ class Bidirectional(Wrapper):
         if self.forward_layer.go_backwards == self.backward_layer.go_backwards:
             raise ValueError("The two layers must differ in `go_backwards`.")
         for direction, each in zip(("forward", "backward"), self._sublayers(), strict=True):
-            each.name, each.zero_output_for_mask = f"{direction}_{each.name}", True
+            each.name = f"{direction}_{each.name}"
+            each.zero_output_for_mask = True
         self.stateful = layer.stateful
-        self.return_sequences, self.return_state = layer.return_sequences, layer.return_state
+        self.return_sequences = layer.return_sequences
+        self.return_state = layer.return_state
 
     def _twin(self, go_backwards: bool) -> Any:
         kind = type(self.layer.cell)
@@ -121,7 +123,8 @@ class Bidirectional(Wrapper):
         self, inputs: Any, training: Any = None, mask: Any = None, initial_state: Any = None
     ) -> Any:
         x, states = parted(inputs, initial_state)
-        half, mask = len(states) // 2, nest.flatten(mask)[0]
+        half = len(states) // 2
+        mask = nest.flatten(mask)[0]
         layers = zip(self._sublayers(), (states[:half], states[half:]), strict=True)
         with self._handing_on(training):
             (ahead, *first), (back, *second) = (

@@ -82,7 +82,8 @@ def _chosen(classes: Tensor, is_kept: Tensor, merge_repeated: bool) -> SparseTen
     """The kept classes of each row, moved to its start."""
     if merge_repeated:
         is_kept &= tf.not_equal(classes, _shifted(classes, 1, -1))
-    places, ones = tf.where(is_kept), tf.cast(is_kept, tf.int64)
+    places = tf.where(is_kept)
+    ones = tf.cast(is_kept, tf.int64)
     columns = tf.gather_nd(tf.cumsum(ones, 1, exclusive=True), places)
     shape = [tf.shape(ones, out_type=tf.int64)[0], tf.reduce_max(tf.reduce_sum(ones, 1))]
     return SparseTensor(tf.stack([places[:, 0], columns], 1), tf.gather_nd(classes, places), shape)
@@ -134,7 +135,8 @@ def _search(steps: np.ndarray, width: int) -> dict[tuple[int, ...], Any]:
     """The best prefixes, with their log probabilities of ending in a blank and in a label."""
     beam: dict[tuple[int, ...], Any] = {(): (0.0, -np.inf)}
     for step in steps:
-        prefixes, ends = list(beam), np.array(list(beam.values()))
+        prefixes = list(beam)
+        ends = np.array(list(beam.values()))
         totals = np.logaddexp(*ends.T)
         longer = totals[:, None] + step[:-1]
         following: dict[tuple[int, ...], Any] = defaultdict(lambda: [-np.inf, -np.inf])

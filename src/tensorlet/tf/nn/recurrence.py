@@ -41,9 +41,8 @@ def unless_done(is_done: Tensor, old: Any, new: Any) -> Any:
         return tf.where(is_done, tf.zeros_like(after) if before is None else before, after)
 
     afters = nest.flatten(new)
-    return nest.pack_sequence_as(
-        new, map(choose, [None] * len(afters) if old is None else nest.flatten(old), afters)
-    )
+    befores = [None] * len(afters) if old is None else nest.flatten(old)
+    return nest.pack_sequence_as(new, map(choose, befores, afters))
 
 
 def _masked(output: Any, new_state: Any, state: Any, time: Any, lengths: Any) -> tuple[Any, Any]:
@@ -92,10 +91,13 @@ def dynamic_rnn(
             x.shape.with_rank_at_least(3)
         lengths = _lengths(sequence_length)
         first = _first_state(cell, initial_state, size_of(sequences[0], 1), dtype)
-        firsts, graph = composites.flatten(first), sequences[0].graph
+        firsts = composites.flatten(first)
+        graph = sequences[0].graph
         sizes = len(firsts), len(nest.flatten(cell.output_size))
         before, after = _loop_nodes(sequences[0], *sizes, lengths is not None)
+        # The cell's output and state, for their structures.
         returned: list[Any] = []
+        # The loop's own nodes are counted in two stretches, before the cell and after it.
         counting = ExitStack()
         counting.enter_context(counted_as(graph, before))
 
@@ -130,7 +132,8 @@ def static_rnn(
         raise ValueError("inputs must not be empty")
     with tf.variable_scope(scope or "rnn") as variables:
         state = _first_state(cell, initial_state, size_of(nest.flatten(inputs)[0], 0), dtype)
-        lengths, outputs = _lengths(sequence_length), []
+        lengths = _lengths(sequence_length)
+        outputs = []
         for time, x in enumerate(inputs):
             output, new_state = cell(x, state)
             output, state = _masked(output, new_state, state, time, lengths)
@@ -161,7 +164,8 @@ def bidirectional_dynamic_rnn(
     time_major: bool = False,
     scope: Any = None,
 ) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
-    lengths, axis = sequence_length, 0 if time_major else 1
+    lengths = sequence_length
+    axis = 0 if time_major else 1
     with tf.variable_scope(scope or "bidirectional_rnn"):
         with tf.variable_scope("fw") as inner:
             forward = dynamic_rnn(

@@ -165,8 +165,10 @@ class LSTMCell(UnitsCell):
         self._use_peepholes = use_peepholes
         self._cell_clip = cell_clip
         self._initializer = initializer
-        self._num_proj, self._proj_clip = num_proj, proj_clip
-        self._forget_bias, self._state_is_tuple = forget_bias, state_is_tuple
+        self._num_proj = num_proj
+        self._proj_clip = proj_clip
+        self._forget_bias = forget_bias
+        self._state_is_tuple = state_is_tuple
 
     @property
     def output_size(self) -> int:
@@ -178,7 +180,8 @@ class LSTMCell(UnitsCell):
         return sizes if self._state_is_tuple else sum(sizes)
 
     def build(self, input_shape: Any) -> None:
-        units, first = self._num_units, self._initializer
+        units = self._num_units
+        first = self._initializer
         self._kernel, self._bias = self.add_affine("", input_shape, 4, first)
         gates = "fio" if self._use_peepholes else ""
         self._peepholes = {
@@ -193,11 +196,9 @@ class LSTMCell(UnitsCell):
         return tf.sigmoid(x + self._peepholes[name] * c if self._peepholes else x)
 
     def call(self, inputs: Any, state: Any) -> tuple[Tensor, Any]:
-        c, h = (
-            state
-            if self._state_is_tuple
-            else tf.split(state, [self._num_units, self.output_size], 1)
-        )
+        if not self._state_is_tuple:
+            state = tf.split(state, [self._num_units, self.output_size], 1)
+        c, h = state
         i, j, f, o = tf.split(_affine(inputs, h, self._kernel, self._bias), 4, 1)
         kept = self._gate("f", f + self._forget_bias, c) * c
         c = _clipped(kept + self._gate("i", i, c) * self._activation(j), self._cell_clip)
@@ -236,7 +237,8 @@ class MultiRNNCell(RNNCell):
         super().__init__()
         if not cells or not nest.is_nested(cells):
             raise ValueError(f"MultiRNNCell needs a list of cells, not {cells!r}.")
-        self._cells, self._state_is_tuple = cells, state_is_tuple
+        self._cells = cells
+        self._state_is_tuple = state_is_tuple
 
     @property
     def state_size(self) -> Any:

@@ -13,16 +13,19 @@ _NODES = 62, 81
 
 
 def _logits_and_labels(
-    tables: tuple[Any, Any],
+    weights: Any,
+    biases: Any,
     labels: Any,
     inputs: Any,
-    sampler: tuple[int, int, int, Any],
+    num_sampled: int,
+    num_classes: int,
+    num_true: int,
     sampled_values: Any,
     removes_hits: bool,
     partition_strategy: str,
+    seed: int | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """`tables` are the weights and the biases. The true classes come first in each row."""
-    num_sampled, num_classes, num_true, seed = sampler
+    """The true classes come first in each row."""
     if tf.convert_to_tensor(inputs).dtype.is_integer:
         labels, inputs = inputs, labels  # the order before TensorFlow 1.0
     labels = tf.cast(labels, tf.int64)
@@ -33,15 +36,15 @@ def _logits_and_labels(
         )
     with counted_as(labels.graph, _NODES[removes_hits]):
         sampled, true_counts, sampled_counts = map(tf.stop_gradient, sampled_values)
-        sampled, inputs = tf.cast(sampled, tf.int64), tf.convert_to_tensor(inputs)
+        sampled = tf.cast(sampled, tf.int64)
+        inputs = tf.convert_to_tensor(inputs)
         (true_w, sampled_w), (true_b, sampled_b) = (
             [tf.nn.embedding_lookup(table, ids, partition_strategy) for ids in (flat, sampled)]
-            for table in tables
+            for table in (weights, biases)
         )
         true_w = tf.reshape(true_w, [-1, num_true, size_of(inputs, -1)])
-        true = tf.reduce_sum(tf.expand_dims(inputs, 1) * true_w, 2) + tf.reshape(
-            true_b, [-1, num_true]
-        )
+        true = tf.reduce_sum(tf.expand_dims(inputs, 1) * true_w, 2)
+        true += tf.reshape(true_b, [-1, num_true])
         others = tf.matmul(inputs, sampled_w, transpose_b=True) + sampled_b
         if removes_hits:
             hits = tf.reduce_any(tf.equal(tf.expand_dims(labels, -1), sampled), 1)
@@ -66,12 +69,14 @@ def nce_loss(
     name: str = "nce_loss",
 ) -> Tensor:
     with tf.name_scope(name, values=[inputs, labels]):
-        sampler = num_sampled, num_classes, num_true, None
         logits, targets = _logits_and_labels(
-            (weights, biases),
+            weights,
+            biases,
             labels,
             inputs,
-            sampler,
+            num_sampled,
+            num_classes,
+            num_true,
             sampled_values,
             remove_accidental_hits,
             partition_strategy,
@@ -96,14 +101,17 @@ def sampled_softmax_loss(
     seed: int | None = None,
 ) -> Tensor:
     with tf.name_scope(name, values=[inputs, labels]):
-        sampler = num_sampled, num_classes, num_true, seed
         logits, targets = _logits_and_labels(
-            (weights, biases),
+            weights,
+            biases,
             labels,
             inputs,
-            sampler,
+            num_sampled,
+            num_classes,
+            num_true,
             sampled_values,
             remove_accidental_hits,
             partition_strategy,
+            seed,
         )
         return tf.nn.softmax_cross_entropy_with_logits(labels=targets, logits=logits)

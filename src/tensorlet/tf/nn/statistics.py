@@ -53,8 +53,6 @@ def weighted_moments(
         weights /= tf.reduce_sum(weights, axes, keepdims=True)
         mean = tf.reduce_sum(weights * x, axes, keepdims=True)
         moments = mean, tf.reduce_sum(weights * tf.square(x - mean), axes, keepdims=True)
-        return (
-            moments
-            if either(keepdims=keepdims, keep_dims=keep_dims)
-            else tuple(tf.squeeze(m, axes) for m in moments)
-        )
+        if either(keepdims=keepdims, keep_dims=keep_dims):
+            return moments
+        return tuple(tf.squeeze(moment, axes) for moment in moments)

@@ -33,11 +33,9 @@ class Wrapper(RNNCell):
 
 
 def _all_but_memory(state: Any) -> Any:
-    return (
-        LSTMStateTuple(False, True)
-        if isinstance(state, LSTMStateTuple)
-        else not isinstance(state, tf.TensorArray)
-    )
+    if isinstance(state, LSTMStateTuple):
+        return LSTMStateTuple(False, True)
+    return not isinstance(state, tf.TensorArray)
 
 
 class DropoutWrapper(Wrapper):
@@ -95,10 +93,10 @@ class DropoutWrapper(Wrapper):
     def _drop(self, part: str, values: Any) -> Any:
         if part not in self._chances:
             return values
-        flat, chance = nest.flatten(values), self._chances[part]
-        for i, is_dropped in enumerate(
-            self._is_dropped(values) if part == "state" else [True] * len(flat)
-        ):
+        flat = nest.flatten(values)
+        chance = self._chances[part]
+        chosen = self._is_dropped(values) if part == "state" else [True] * len(flat)
+        for i, is_dropped in enumerate(chosen):
             if is_dropped and self._noise:
                 flat[i] = flat[i] / chance * tf.floor(chance + self._noise[part][i])
             elif is_dropped:
@@ -145,7 +143,8 @@ def linear(args: Any, output_size: int, bias: bool = True) -> Tensor:
 class _Projecting(Wrapper):
     def __init__(self, cell: Any, size: int, activation: Any, reuse: Any) -> None:
         super().__init__(cell, reuse)
-        self._size, self._activation = size, activation or tf.identity
+        self._size = size
+        self._activation = activation or tf.identity
 
     def _project(self, x: Tensor) -> Tensor:
         return self._activation(linear(x, self._size))

@@ -113,7 +113,9 @@ def assign_from_checkpoint(
     model_path: str, var_list: Any, ignore_missing_vars: bool = False
 ) -> tuple[Any, dict[Any, Any]]:
     """An op that assigns the saved values, and the feeds that it needs."""
-    reader, feeds, assigned = tf.train.NewCheckpointReader(model_path), {}, []
+    reader = tf.train.NewCheckpointReader(model_path)
+    feeds = {}
+    assigned = []
     named = var_list if isinstance(var_list, dict) else {v.op.name: v for v in var_list}
     for name, v in named.items():
         if reader.has_tensor(name):

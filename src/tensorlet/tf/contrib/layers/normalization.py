@@ -184,11 +184,13 @@ def group_norm(
     mean_close_to_zero: bool = False,
 ) -> Tensor:
     x = tf.convert_to_tensor(inputs)
-    rank, channels = len(x.shape), int(x.shape[channels_axis])
+    rank = len(x.shape)
+    channels = int(x.shape[channels_axis])
     if channels % groups:
         raise ValueError(f"{channels} channels cannot be split into {groups} equal groups.")
     with model_scope(scope, "GroupNorm", reuse, variables_collections) as opened:
-        axis, shape = channels_axis % rank, tf.shape(x)
+        axis = channels_axis % rank
+        shape = tf.shape(x)
         split = [shape[:axis], [groups, channels // groups], shape[axis + 1 :]]
         grouped = tf.reshape(x, tf.concat(split, 0))
         axes = [axis + 1, *(a % rank + (a % rank > axis) for a in reduction_axes)]

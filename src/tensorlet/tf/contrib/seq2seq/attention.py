@@ -28,7 +28,8 @@ class _Mechanism:
             units, use_bias=False, name="memory_layer", dtype=self.dtype
         )
         self.values = tf.convert_to_tensor(memory, name="memory")
-        self.batch_size, self.alignments_size = size_of(self.values, 0), size_of(self.values, 1)
+        self.batch_size = size_of(self.values, 0)
+        self.alignments_size = size_of(self.values, 1)
         self.state_size = self.alignments_size
         self._mask = None if lengths is None else tf.sequence_mask(lengths, self.alignments_size)
         if self._mask is not None:
@@ -77,11 +78,9 @@ class LuongAttention(_Mechanism):
 
     def scores(self, query: Tensor) -> Tensor:
         scores = tf.reduce_sum(self.keys * query[:, None], 2)
-        return (
-            scores * tf.get_variable("attention_g", [], query.dtype, tf.ones_initializer())
-            if self._is_scaled
-            else scores
-        )
+        if self._is_scaled:
+            scores *= tf.get_variable("attention_g", [], query.dtype, tf.ones_initializer())
+        return scores
 
 
 class BahdanauAttention(_Mechanism):
@@ -106,10 +105,12 @@ class BahdanauAttention(_Mechanism):
         self.query_layer = tf.layers.Dense(
             num_units, use_bias=False, name="query_layer", dtype=self.dtype
         )
-        self._units, self._is_normalized = num_units, normalize
+        self._units = num_units
+        self._is_normalized = normalize
 
     def scores(self, query: Tensor) -> Tensor:
-        units, hidden = self._units, self.keys + self.query_layer(query)[:, None]
+        units = self._units
+        hidden = self.keys + self.query_layer(query)[:, None]
         scorer: Any = tf.get_variable("attention_v", [units], query.dtype)
         if self._is_normalized:
             length = tf.get_variable(
@@ -150,14 +151,17 @@ class AttentionWrapper(RNNCell):
             "AttentionWrapper", attention_layer=attention_layer, attention_fn=attention_fn
         )
         super().__init__(name=name)
-        self._cell, self._given, self._first = cell, attention_mechanism, initial_cell_state
+        self._cell = cell
+        self._given = attention_mechanism
+        self._first = initial_cell_state
         self._mechanisms = nest.flatten(attention_mechanism)
         sizes = [] if attention_layer_size is None else nest.flatten(attention_layer_size)
         self._layers = [
             tf.layers.Dense(size, use_bias=False, name="attention_layer") for size in sizes
         ]
         self._size = sum(sizes or [int(x.values.shape[-1]) for x in self._mechanisms])
-        self._keeps_history, self._outputs_attention = alignment_history, output_attention
+        self._keeps_history = alignment_history
+        self._outputs_attention = output_attention
         self._join = cell_input_fn or (lambda inputs, attention: tf.concat([inputs, attention], -1))
 
     def _per_mechanism(self, items: Any) -> Any:

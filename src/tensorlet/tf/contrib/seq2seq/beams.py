@@ -60,7 +60,8 @@ def gather_tree(
         lengths = tf.convert_to_tensor(max_sequence_lengths)[:, None]
 
         def back(time: Tensor, carried: list[Tensor], rows: list[Tensor]) -> tuple[Any, Any]:
-            (beams,), is_live = carried, time < lengths
+            (beams,) = carried
+            is_live = time < lengths
             word, parent = (_chosen(row, beams) for row in rows)
             parent = tf.where_v2(is_live, parent, beams)
             parent.set_shape(beams.shape)
@@ -101,7 +102,8 @@ class BeamSearchDecoder(Decoder):
         self._output_layer = output_layer
         self._start_tokens = tf.convert_to_tensor(start_tokens, tf.int32)
         self._end_token = tf.convert_to_tensor(end_token, tf.int32)
-        self._initial_state, self._width = initial_state, beam_width
+        self._initial_state = initial_state
+        self._width = beam_width
         self._penalty = length_penalty_weight
         self.batch_size = tf.size(self._start_tokens)
 
@@ -130,7 +132,8 @@ class BeamSearchDecoder(Decoder):
         logits, cell_state = self._cell(*_each_batched(self._merged, (inputs, state.cell_state)))
         logits, cell_state = _each_batched(self._split, (logits, cell_state))
         logits = logits if self._output_layer is None else self._output_layer(logits)
-        words, dtype = tf.shape(logits)[2], logits.dtype
+        words = tf.shape(logits)[2]
+        dtype = logits.dtype
         is_end = tf.equal(tf.range(words), self._end_token)
         was_done = state.finished[..., None]
         # A finished beam can only repeat its end, at no cost.

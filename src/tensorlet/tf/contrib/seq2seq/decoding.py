@@ -69,7 +69,8 @@ class ScheduledEmbeddingTrainingHelper(TrainingHelper):
         name: str | None = None,
     ) -> None:
         super().__init__(inputs, sequence_length, time_major)
-        self._embed, self._probability = embedder(embedding), sampling_probability
+        self._embed = embedder(embedding)
+        self._probability = sampling_probability
         self._seed, self._scheduling_seed = seed, scheduling_seed
 
     def sample(self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None) -> Tensor:
@@ -100,7 +101,9 @@ class CustomHelper(Helper):
         sample_ids_shape: Any = None,
         sample_ids_dtype: Any = None,
     ) -> None:
-        self._initialize, self._sample, self._next_inputs = initialize_fn, sample_fn, next_inputs_fn
+        self._initialize = initialize_fn
+        self._sample = sample_fn
+        self._next_inputs = next_inputs_fn
         self.sample_ids_shape = tf.TensorShape(sample_ids_shape or [])
         self.sample_ids_dtype = sample_ids_dtype or tf.int32
 
@@ -133,7 +136,8 @@ class InferenceHelper(Helper):
         self._next_inputs = next_inputs_fn or tf.identity
         self.sample_ids_shape = tf.TensorShape(sample_shape)
         self.sample_ids_dtype = sample_dtype
-        self._start_inputs, self.batch_size = start_inputs, tf.shape(start_inputs)[0]
+        self._start_inputs = start_inputs
+        self.batch_size = tf.shape(start_inputs)[0]
 
     def initialize(self, name: str | None = None) -> tuple[Tensor, Any]:
         return tf.zeros([self.batch_size], tf.bool), self._start_inputs
@@ -174,7 +178,8 @@ class SampleEmbeddingHelper(GreedyEmbeddingHelper):
         seed: int | None = None,
     ) -> None:
         super().__init__(embedding, start_tokens, end_token)
-        self._temperature, self._seed = softmax_temperature, seed
+        self._temperature = softmax_temperature
+        self._seed = seed
 
     def sample(self, time: Tensor, outputs: Tensor, state: Any, name: str | None = None) -> Tensor:
         logits = outputs if self._temperature is None else outputs / self._temperature
@@ -249,7 +254,7 @@ def dynamic_decode(
     with tf.variable_scope(scope, "decoder"):
         is_done, inputs, state = decoder.initialize()
         firsts = [is_done, tf.zeros_like(is_done, tf.int32), inputs, state]
-        returned = list[Any]()
+        returned: list[Any] = []  # the decoder's outputs, for their structure
 
         def step(time: Tensor, carried: list[Tensor], rows: Any) -> tuple[Any, Any]:
             was_done, lengths, inputs, state = composites.rebuilt(firsts, carried)
@@ -271,8 +276,6 @@ def dynamic_decode(
         _, lengths, _, state = composites.rebuilt(firsts, steps.carried)
         outputs = nest.pack_sequence_as(returned[0], steps.stacked)
         outputs, state = decoder.finalize(outputs, state, lengths)
-        return (
-            outputs if output_time_major else nest.map_structure(swapped, outputs),
-            state,
-            lengths,
-        )
+        if not output_time_major:
+            outputs = nest.map_structure(swapped, outputs)
+        return outputs, state, lengths

@@ -32,11 +32,8 @@ class HParams:
         is_list = self._types[name][1]
         if is_list != isinstance(value, list):
             raise ValueError(f"{name} must {'' if is_list else 'not '}be a list.")
-        setattr(
-            self,
-            name,
-            [self._fitted(name, x) for x in value] if is_list else self._fitted(name, value),
-        )
+        fitted = [self._fitted(name, x) for x in value] if is_list else self._fitted(name, value)
+        setattr(self, name, fitted)
 
     def _fitted(self, name: str, value: Any) -> Any:
         kind = self._types[name][0]
@@ -58,7 +55,8 @@ class HParams:
             match = _ASSIGNMENT.match(values, position)
             if not match or match[1] not in self._types:
                 raise ValueError(f"Unknown or malformed hyperparameter: {values[position:]}")
-            (name, index, items, text), position = match.groups(), match.end()
+            (name, index, items, text) = match.groups()
+            position = match.end()
             if items is not None:
                 value: Any = [self._parsed(name, item) for item in re.split("[ ,]", items) if item]
             elif index is not None:

@@ -59,20 +59,21 @@ def create_train_op(
             if grad is not None
         ]
     pairs = transform_grads_fn(pairs) if transform_grads_fn else pairs
-    for grad, var in pairs if summarize_gradients else ():
-        if grad is not None:
-            tf.summary.histogram(f"{var.op.name}/gradient", getattr(grad, "values", grad))
+    if summarize_gradients:
+        for grad, var in pairs:
+            if grad is not None:
+                tf.summary.histogram(f"{var.op.name}/gradient", getattr(grad, "values", grad))
     update = optimizer.apply_gradients(pairs, step)
     with tf.name_scope("train_op"):
-        return with_dependencies(
-            [update],
-            tf.check_numerics(loss, "LossTensor is inf or nan") if check_numerics else loss,
-        )
+        if check_numerics:
+            loss = tf.check_numerics(loss, "LossTensor is inf or nan")
+        return with_dependencies([update], loss)
 
 
 def _summarize_each(pairs: list[Any], summaries: Any) -> None:
     for grad, var in pairs:
-        values, name = getattr(grad, "values", grad), var.name.replace(":", "_")
+        values = getattr(grad, "values", grad)
+        name = var.name.replace(":", "_")
         if values is not None and "gradients" in summaries:
             tf.summary.histogram(f"gradients/{name}", values)
         if values is not None and "gradient_norm" in summaries:
@@ -103,7 +104,8 @@ def optimize_loss(
         raise ValueError(f"summaries must be among {_SUMMARIES}, but has {unknown}.")
     step = tf.train.get_global_step() if global_step is None else global_step
     with tf.variable_scope(name, "OptimizeLoss", [loss]):
-        loss, rate = _after_updates(loss, update_ops), learning_rate
+        loss = _after_updates(loss, update_ops)
+        rate = learning_rate
         if isinstance(rate, float):
             rate = tf.get_variable(
                 "learning_rate", [], initializer=tf.constant_initializer(rate), trainable=False

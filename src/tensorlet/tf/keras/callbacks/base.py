@@ -88,16 +88,16 @@ class ProgbarLogger(Callback):
         self._is_training = True
 
     def _start(self) -> None:
-        self._done, self._target = 0, self.params["samples"] or self.params["steps"]
+        self._done = 0
+        self._target = self.params["samples"] or self.params["steps"]
         unit = "sample" if self.params["samples"] else "step"
         self._bar = Progbar(self._target, verbose=self.params["verbose"], unit_name=unit)
 
     def _show(self, logs: Any) -> None:
         values = [(name, x) for name, x in logs.items() if name not in ("batch", "size", "lr")]
-        # Only the loss is of one batch: the metrics are already of all so far.
-        self._bar.stateful_metrics = (
-            {name for name, _ in values} - {"loss"} if "size" in logs else set(logs)
-        )
+        # In a batch's logs only the loss is of that batch: the metrics are of all so far.
+        to_average = {"loss"} if "size" in logs else set()
+        self._bar.stateful_metrics = logs.keys() - to_average
         self._bar.update(self._done, values)
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:

@@ -13,7 +13,9 @@ from .base import Callback
 
 class CSVLogger(Callback):
     def __init__(self, filename: Any, separator: str = ",", append: bool = False) -> None:
-        self.filename, self.sep, self.append = filename, separator, append
+        self.filename = filename
+        self.sep = separator
+        self.append = append
         self.keys: list[str] = []
 
     def on_train_begin(self, logs: Any = None) -> None:
@@ -50,7 +52,9 @@ class TensorBoard(Callback):
         errors.reject(
             "TensorBoard", embeddings_freq=bool(embeddings_freq), **unwritten, **embeddings
         )
-        self.log_dir, self.histogram_freq, self.write_graph = log_dir, histogram_freq, write_graph
+        self.log_dir = log_dir
+        self.histogram_freq = histogram_freq
+        self.write_graph = write_graph
         self.update_freq = 1 if update_freq == "batch" else update_freq
         self._batches = self._unwritten = 0
         self._histograms: list[Any] = []

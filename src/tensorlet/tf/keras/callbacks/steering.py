@@ -11,12 +11,15 @@ from .base import Callback
 
 class _Watcher(Callback):
     def __init__(self, monitor: str, mode: str, min_delta: float, verbose: int) -> None:
-        self.monitor, self.min_delta, self.verbose = monitor, abs(min_delta), verbose
+        self.monitor = monitor
+        self.min_delta = abs(min_delta)
+        self.verbose = verbose
         self._sign = 1 if mode == "max" or (mode != "min" and "acc" in monitor) else -1
         self._forget()
 
     def _forget(self) -> None:
-        self.best, self.wait = -self._sign * math.inf, 0
+        self.best = -self._sign * math.inf
+        self.wait = 0
 
     def _improves(self, logs: Any) -> bool | None:
         """Notes a new best. The answer is None if the logs lack what is watched."""
@@ -25,7 +28,8 @@ class _Watcher(Callback):
             warnings.warn(message, stacklevel=2)
             return None
         if is_better := bool(self._sign * (value - self.best) > self.min_delta):
-            self.best, self.wait = value, 0
+            self.best = value
+            self.wait = 0
         return is_better
 
     def _say(self, epoch: int, text: str) -> None:
@@ -45,8 +49,11 @@ class EarlyStopping(_Watcher):
         restore_best_weights: bool = False,
     ) -> None:
         super().__init__(monitor, mode, min_delta, verbose)
-        self.patience, self.baseline, self.stopped_epoch = patience, baseline, 0
-        self.restore_best_weights, self.best_weights = restore_best_weights, None
+        self.patience = patience
+        self.baseline = baseline
+        self.stopped_epoch = 0
+        self.restore_best_weights = restore_best_weights
+        self.best_weights = None
 
     def on_train_begin(self, logs: Any = None) -> None:
         self._forget()
@@ -60,7 +67,8 @@ class EarlyStopping(_Watcher):
         elif improves is False:
             self.wait += 1
             if self.wait >= self.patience:
-                self.stopped_epoch, self.model.stop_training = epoch, True
+                self.stopped_epoch = epoch
+                self.model.stop_training = True
                 if self.best_weights is not None:
                     self.model.set_weights(self.best_weights)
 
@@ -86,8 +94,11 @@ class ModelCheckpoint(_Watcher):
         super().__init__(monitor, mode, 0, verbose)
         if save_freq != "epoch" and not isinstance(save_freq, int):
             raise ValueError(f"Unrecognized save_freq: {save_freq}")
-        self.filepath, self.save_freq, self.period = filepath, save_freq, period
-        self.save_best_only, self.save_weights_only = save_best_only, save_weights_only
+        self.filepath = filepath
+        self.save_freq = save_freq
+        self.period = period
+        self.save_best_only = save_best_only
+        self.save_weights_only = save_weights_only
         self._epoch = self._unsaved = 0
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
@@ -105,13 +116,14 @@ class ModelCheckpoint(_Watcher):
         self._unsaved += done
         if self._unsaved < limit:
             return
-        self._unsaved, before = 0, self.best
+        self._unsaved = 0
+        before = self.best
         if self.save_best_only and not self._improves(logs):
             self._say(self._epoch, f"{self.monitor} did not improve from {before:.5f}")
             return
         path = str(self.filepath).format(epoch=self._epoch + 1, **logs)
         gain = f"{self.monitor} improved from {before:.5f} to {self.best:.5f}, "
-        self._say(self._epoch, gain * self.save_best_only + f"saving model to {path}")
+        self._say(self._epoch, f"{gain if self.save_best_only else ''}saving model to {path}")
         has_config = self.model._wiring is not None
         if has_config and not self.save_weights_only:
             self.model.save(path)
@@ -135,7 +147,10 @@ class ReduceLROnPlateau(_Watcher):
         super().__init__(monitor, mode, min_delta if epsilon is None else epsilon, verbose)
         if factor >= 1:
             raise ValueError("ReduceLROnPlateau does not support a factor >= 1.0.")
-        self.factor, self.patience, self.cooldown, self.min_lr = factor, patience, cooldown, min_lr
+        self.factor = factor
+        self.patience = patience
+        self.cooldown = cooldown
+        self.min_lr = min_lr
 
     def on_train_begin(self, logs: Any = None) -> None:
         self._forget()
@@ -144,19 +159,22 @@ class ReduceLROnPlateau(_Watcher):
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         rate = logs["lr"] = backend.get_value(self.model.optimizer.lr)
         if self.cooldown_counter:
-            self.cooldown_counter, self.wait = self.cooldown_counter - 1, 0
+            self.cooldown_counter = self.cooldown_counter - 1
+            self.wait = 0
         if self._improves(logs) is False and not self.cooldown_counter:
             self.wait += 1
             if self.wait >= self.patience and float(rate) > self.min_lr:
                 lower = max(float(rate) * self.factor, self.min_lr)
                 backend.set_value(self.model.optimizer.lr, lower)
                 self._say(epoch, f"ReduceLROnPlateau reducing learning rate to {lower}.")
-                self.cooldown_counter, self.wait = self.cooldown, 0
+                self.cooldown_counter = self.cooldown
+                self.wait = 0
 
 
 class LearningRateScheduler(Callback):
     def __init__(self, schedule: Any, verbose: int = 0) -> None:
-        self.schedule, self.verbose = schedule, verbose
+        self.schedule = schedule
+        self.verbose = verbose
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         arguments = [epoch, float(backend.get_value(self.model.optimizer.lr))]

@@ -9,7 +9,10 @@ from ..backend import ndim
 
 
 class Reduction:
-    AUTO, NONE, SUM, SUM_OVER_BATCH_SIZE = "auto", "none", "sum", "sum_over_batch_size"
+    AUTO = "auto"
+    NONE = "none"
+    SUM = "sum"
+    SUM_OVER_BATCH_SIZE = "sum_over_batch_size"
 
 
 def weighted(values: Any, weights: Any) -> tuple[Any, Any]:
@@ -41,7 +44,8 @@ class Loss:
     def __init__(self, reduction: str = Reduction.AUTO, name: str | None = None) -> None:
         if reduction not in ("auto", "none", "sum", "sum_over_batch_size"):
             raise ValueError(f"Invalid Reduction Key {reduction}.")
-        self.reduction, self.name = reduction, name
+        self.reduction = reduction
+        self.name = name
 
     def call(self, y_true: Any, y_pred: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} has no `call`.")
@@ -65,7 +69,8 @@ class LossFunctionWrapper(Loss):
         self, fn: Any, reduction: str = Reduction.AUTO, name: str | None = None, **options: Any
     ) -> None:
         super().__init__(reduction, name)
-        self.fn, self._options = fn, options
+        self.fn = fn
+        self._options = options
 
     def call(self, y_true: Any, y_pred: Any) -> Any:
         return self.fn(*aligned(y_true, y_pred), **self._options)

@@ -74,7 +74,9 @@ class Mean(Metric):
 class MeanMetricWrapper(Metric):
     def __init__(self, fn: Any, name: Any = None, dtype: Any = None, **options: Any) -> None:
         super().__init__(name, dtype)
-        self._function, self._options, self._mean = fn, options, Mean(self.name, dtype)
+        self._function = fn
+        self._options = options
+        self._mean = Mean(self.name, dtype)
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         pair = aligned(tf.cast(y_true, self.dtype), tf.cast(y_pred, self.dtype))
@@ -109,7 +111,9 @@ class _ShareOfHits(Metric):
         many = isinstance(thresholds, list | tuple) and thresholds
         errors.reject(type(self).__name__, top_k=top_k, thresholds=many or None)
         super().__init__(name, dtype)
-        self.thresholds, self.class_id, self._mean = thresholds, class_id, Mean(self.name, dtype)
+        self.thresholds = thresholds
+        self.class_id = class_id
+        self._mean = Mean(self.name, dtype)
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         y_true, y_pred = aligned(y_true, y_pred)

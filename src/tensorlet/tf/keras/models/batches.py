@@ -91,7 +91,9 @@ class Arrays:
         sizes = {len(array) for array in arrays if array is not None}
         if len(sizes) != 1 or 0 in sizes:
             raise ValueError(f"All arrays need the same number of samples, not {sorted(sizes)}.")
-        self.arrays, self.batch_size, self.shuffle = arrays, batch_size, shuffle
+        self.arrays = arrays
+        self.batch_size = batch_size
+        self.shuffle = shuffle
         self.samples: Any = sizes.pop()
         self.steps: Any = None
 
@@ -169,7 +171,8 @@ class Repeats:
     samples = None
 
     def __init__(self, arrays: list[Any], steps: int) -> None:
-        self.arrays, self.steps = arrays, steps
+        self.arrays = arrays
+        self.steps = steps
 
     def __iter__(self) -> Iterator[tuple[int, list[Any]]]:
         return itertools.repeat((1, self.arrays), self.steps)

@@ -49,6 +49,11 @@ def clone_model(model: Any) -> Any:
     )
 
 
+def _first_call(layer: Any) -> int:
+    """Where a config starts to count a layer's calls. A model's call 0 is what defines it."""
+    return 1 if isinstance(layer, Network) else 0
+
+
 def config_of(model: Network) -> dict[str, Any]:
     if (wiring := model._wiring) is None:
         raise NotImplementedError(
@@ -59,8 +64,7 @@ def config_of(model: Network) -> dict[str, Any]:
 
     def place(x: Any) -> list[Any]:
         layer, node_index, tensor_index = x._keras_history
-        # An inner model's first call is the one that defines it.
-        number = calls[layer].index(layer._inbound_nodes[node_index]) + isinstance(layer, Network)
+        number = _first_call(layer) + calls[layer].index(layer._inbound_nodes[node_index])
         return [layer.name, number, tensor_index]
 
     def entry(layer: Any) -> dict[str, Any]:
@@ -86,10 +90,11 @@ def rewired(config: dict[str, Any], custom_objects: Any) -> tuple[list[Any], lis
     made: dict[tuple[str, int], list[Any]] = {}
     waiting = []
     for entry in config["layers"]:
-        layer, name = deserialize(entry, custom_objects), entry["name"]
+        layer = deserialize(entry, custom_objects)
+        name = entry["name"]
         if isinstance(layer, InputLayer):
             made[name, 0] = [layer.output]
-        for number, call in enumerate(entry["inbound_nodes"], isinstance(layer, Network)):
+        for number, call in enumerate(entry["inbound_nodes"], _first_call(layer)):
             waiting.append((layer, (name, number), _places(call)))
 
     def tensors(places: list[Any]) -> list[Any]:
@@ -101,6 +106,7 @@ def rewired(config: dict[str, Any], custom_objects: Any) -> tuple[list[Any], lis
             raise ValueError(f"The config gives layer {waiting[0][0].name} an unknown input.")
         waiting.remove(ready)
         layer, key, places = ready
-        inputs, options = tensors(places), places[0][3] if len(places[0]) > 3 else {}
+        inputs = tensors(places)
+        options = places[0][3] if len(places[0]) > 3 else {}
         made[key] = nest.flatten(layer(inputs if len(inputs) > 1 else inputs[0], **options))
     return tensors(_places(config["input_layers"])), tensors(_places(config["output_layers"]))

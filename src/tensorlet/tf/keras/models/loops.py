@@ -12,9 +12,9 @@ from ..callbacks.base import CallbackList, History, ProgbarLogger
 def listeners(model: Any, given: Any, data: Any, verbose: int, **params: Any) -> CallbackList:
     callbacks = CallbackList([*(given or ()), *([ProgbarLogger()] if verbose else [])])
     sizes = {"batch_size": getattr(data, "batch_size", None), "samples": data.samples}
-    names = model.metrics_names + [
-        f"val_{x}" for x in model.metrics_names if params.get("do_validation")
-    ]
+    names = model.metrics_names
+    if params.get("do_validation"):
+        names = names + [f"val_{name}" for name in names]
     callbacks.set_model(model)
     callbacks.set_params(
         {"epochs": 1, "steps": data.steps, "verbose": verbose, "metrics": names} | sizes | params
@@ -26,7 +26,9 @@ def measure(model: Any, mode: str, data: Any, callbacks: CallbackList) -> dict[s
     """One pass of training or testing. Returns the mean loss, and each metric."""
     model.reset_metrics()
     begin, end = (getattr(callbacks, f"on_{mode}_batch_{when}") for when in ("begin", "end"))
-    names, total, count = model.metrics_names, 0.0, 0
+    names = model.metrics_names
+    total = 0.0
+    count = 0
     results: dict[str, Any] = {}
     for index, (size, arrays) in enumerate(data):
         logs = {"batch": index, "size": size}
@@ -46,16 +48,16 @@ def measure(model: Any, mode: str, data: Any, callbacks: CallbackList) -> dict[s
 def train(
     model: Any, data: Any, held_out: Any, epochs: range, frequency: Any, given: Any, verbose: int
 ) -> History:
-    model.history, model.stop_training = History(), False
+    model.history = History()
+    model.stop_training = False
     everyone = [*(given or ()), model.history]
     callbacks = listeners(
         model, everyone, data, verbose, epochs=epochs.stop, do_validation=held_out is not None
     )
     if verbose and data.samples:
         checked = getattr(held_out, "samples", None)
-        print(
-            f"Train on {data.samples} samples" + f", validate on {checked} samples" * bool(checked)
-        )
+        validation = f", validate on {checked} samples" if checked else ""
+        print(f"Train on {data.samples} samples{validation}")
     callbacks.on_train_begin({})
     for epoch in epochs:
         if model.stop_training:
@@ -82,7 +84,8 @@ def test(model: Any, data: Any, given: Any, verbose: int) -> list[Any]:
 
 
 def predict(model: Any, data: Any, given: Any, verbose: int) -> list[np.ndarray]:
-    callbacks, batches = listeners(model, given, data, verbose), []
+    callbacks = listeners(model, given, data, verbose)
+    batches = []
     callbacks.on_predict_begin({})
     for index, (size, arrays) in enumerate(data):
         callbacks.on_predict_batch_begin(index, {"batch": index, "size": size})

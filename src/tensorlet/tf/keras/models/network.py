@@ -53,7 +53,8 @@ class Network(Layer):
             y._keras_history = history
 
     def _set_ends(self, inputs: Any, outputs: Any) -> None:
-        self._nested_outputs, self.built = outputs, True
+        self._nested_outputs = outputs
+        self.built = True
         self.inputs, self.outputs = nest.flatten(inputs), nest.flatten(outputs)
 
     def _set_inputs(self, inputs: Any) -> None:

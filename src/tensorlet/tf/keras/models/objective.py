@@ -16,7 +16,8 @@ from .batches import arrays_for
 from .wiring import computable
 
 _SPARSE = loss_functions.sparse_categorical_crossentropy
-_CATEGORICAL, _BINARY = loss_functions.categorical_crossentropy, loss_functions.binary_crossentropy
+_CATEGORICAL = loss_functions.categorical_crossentropy
+_BINARY = loss_functions.binary_crossentropy
 
 
 def per_output(given: Any, names: list[str], what: str, default: Any = None) -> list[Any]:
@@ -54,7 +55,9 @@ class _Head:
     """An output that has a loss."""
 
     def __init__(self, name: str, output: Any, loss: Any, mode: Any, target: Any) -> None:
-        self.name, self.output, self.is_fed = name, output, target is None
+        self.name = name
+        self.output = output
+        self.is_fed = target is None
         loss = losses.get(loss)
         self.loss = loss if isinstance(loss, losses.Loss) else losses.LossFunctionWrapper(loss)
         self.function = getattr(self.loss, "fn", None)
@@ -90,11 +93,11 @@ class _Head:
         shape = tf.TensorShape([None]).concatenate(self.output.shape[1:])
         is_strict = self.function in (_CATEGORICAL, _BINARY, loss_functions.mse)
         if is_strict and not shape.is_compatible_with(y.shape):
-            advice = " For labels that are integers, use sparse_categorical_crossentropy."
-            raise ValueError(
-                f"A target array with shape {y.shape} was passed for {self.name}, of shape {shape}."
-                + advice * (self.function is _CATEGORICAL and y.shape[-1] == 1)
-            )
+            message = f"A target array with shape {y.shape} was passed for {self.name}, "
+            message += f"of shape {shape}."
+            if self.function is _CATEGORICAL and y.shape[-1] == 1:
+                message += " For labels that are integers, use sparse_categorical_crossentropy."
+            raise ValueError(message)
 
 
 def _weights(y: np.ndarray, by_sample: Any, by_class: Any) -> Any:
@@ -123,7 +126,8 @@ class Objective:
             per_output(None if settings[key] == [] else settings[key], names, key)
             for key in ("loss", "loss_weights", "sample_weight_mode", "target_tensors")
         )
-        terms, heads = [], {}
+        terms = []
+        heads = {}
         for i, name in enumerate(names):
             if loss[i] is not None:
                 head = heads[i] = _Head(name, model.outputs[i], loss[i], modes[i], targets[i])
@@ -157,7 +161,8 @@ class Objective:
         self.updates = computable(model.updates, model.inputs)
 
     def _measure(self, name: str, metric: Any, *args: Any, **kwargs: Any) -> None:
-        unique, number = name, 0
+        unique = name
+        number = 0
         while unique in self.metrics:
             number += 1
             unique = f"{name}_{number}"

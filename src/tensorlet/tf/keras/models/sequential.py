@@ -61,7 +61,8 @@ class Sequential(Model):
 
     def _wire(self, inputs: Any, outputs: Any) -> None:
         super()._wire(inputs, outputs)
-        self._objective, self._functions = None, {}
+        self._objective = None
+        self._functions = {}
 
     def _set_inputs(self, inputs: Any) -> None:
         first = Input(tensor=nest.flatten(inputs)[0])

@@ -54,7 +54,8 @@ class Stepping(Network):
         }
         # Not a plain dictionary, in which a metric would count as one of the model's layers.
         self._settings = MappingProxyType(settings)
-        self._objective, self._functions = None, {}
+        self._objective = None
+        self._functions = {}
         if self.outputs:
             self._compiled()
 

@@ -17,7 +17,8 @@ def operands(node: Node) -> list[Tensor]:
 
 def _from_layers(op: Any, known: dict[Any, bool]) -> bool:
     """Whether a layer's output leads to `op`. The answers for earlier ops are kept in `known`."""
-    pending, found = [op], []
+    pending = [op]
+    found = []
     while pending:
         if (each := pending.pop()) not in known:
             known[each] = False
@@ -107,7 +108,8 @@ def computable(items: Iterable[Any], inputs: list[Tensor]) -> list[Any]:
     """Leaves out the losses and updates that belong to the layers' calls in other models."""
 
     def needs_only_inputs(item: Any) -> bool:
-        pending, seen = [getattr(item, "op", item)], {x.op for x in inputs}
+        pending = [getattr(item, "op", item)]
+        seen = {x.op for x in inputs}
         while pending:
             if (op := pending.pop()) not in seen:
                 if op.type == "Placeholder":

@@ -78,7 +78,7 @@ class SGD(_Builtin):
         self._is_lazy = self._momentum = _has_momentum(momentum)
 
     def _slot_names(self) -> Sequence[str]:
-        return ["momentum"] * self._momentum
+        return ["momentum"] if self._momentum else []
 
     def _prepared(self, grad: Any, var: tf.Variable) -> Any:
         return super()._prepared(grad, var) if self._momentum else grad
@@ -92,12 +92,11 @@ class SGD(_Builtin):
         return updates.ApplyGradientDescent.build(var, rate, grad)
 
     def _rule(self, var: tf.Variable, grad: tf.Tensor, *state: tf.Tensor) -> list[tf.Tensor]:
-        (rate, momentum), (value, velocity) = self._scalars(var, "momentum"), state
+        (rate, momentum) = self._scalars(var, "momentum")
+        (value, velocity) = state
         velocity = velocity * momentum - grad * rate
-        return [
-            value + (velocity * momentum - grad * rate if self.nesterov else velocity),
-            velocity,
-        ]
+        step = velocity * momentum - grad * rate if self.nesterov else velocity
+        return [value + step, velocity]
 
 
 class RMSprop(_Builtin):
@@ -119,7 +118,8 @@ class RMSprop(_Builtin):
         self._is_lazy = self._momentum = _has_momentum(momentum)
 
     def _slot_names(self) -> Sequence[str]:
-        return ["rms", *["momentum"] * self._momentum, *["mg"] * self.centered]
+        is_needed = {"rms": True, "momentum": self._momentum, "mg": self.centered}
+        return [name for name in is_needed if is_needed[name]]
 
     def _resource_apply_dense(self, grad: Any, var: tf.Variable) -> Any:
         if not self._momentum:
@@ -132,7 +132,8 @@ class RMSprop(_Builtin):
         return (updates.ApplyCenteredRMSProp if mean else updates.ApplyRMSProp).build(*inputs, grad)
 
     def _rule(self, var: tf.Variable, grad: tf.Tensor, *state: tf.Tensor) -> list[tf.Tensor]:
-        (rate, rho), (value, rms, *mean) = self._scalars(var, "rho"), state
+        (rate, rho) = self._scalars(var, "rho")
+        (value, rms, *mean) = state
         rms = _moved(rms, tf.square(grad), rho)
         mean = [_moved(x, grad, rho) for x in mean]
         variance = rms - tf.square(mean[0]) if mean else rms
@@ -171,7 +172,8 @@ class Adagrad(_Builtin):
             )
 
     def _rule(self, var: tf.Variable, grad: tf.Tensor, *state: tf.Tensor) -> list[tf.Tensor]:
-        [rate], total = self._scalars(var), state[1] + tf.square(grad)
+        [rate] = self._scalars(var)
+        total = state[1] + tf.square(grad)
         return [state[0] - rate * grad / (tf.sqrt(total) + self.epsilon), total]
 
 
@@ -234,7 +236,7 @@ class Adam(_Moments):
         self._settings += ("amsgrad",)
 
     def _slot_names(self) -> Sequence[str]:
-        return ["m", "v", *["vhat"] * self.amsgrad]
+        return ["m", "v", "vhat"] if self.amsgrad else ["m", "v"]
 
     def _resource_apply_dense(self, grad: Any, var: tf.Variable) -> Any:
         if self.amsgrad:
@@ -278,7 +280,8 @@ class Nadam(_Moments):
         super()._create_slots(var_list)
 
     def _momentum(self, ahead: int = 0) -> tf.Tensor:
-        dtype, step = self._product.dtype, self._step(self._product) + ahead
+        dtype = self._product.dtype
+        step = self._step(self._product) + ahead
         return self._get_hyper("beta_1", dtype) * (1 - 0.5 * 0.96 ** (self._initial_decay * step))
 
     def _prepared(self, grad: Any, var: tf.Variable) -> Any:

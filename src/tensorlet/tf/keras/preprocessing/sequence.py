@@ -95,9 +95,14 @@ class TimeseriesGenerator(Sequence):
     ) -> None:
         if len(data) != len(targets):
             raise ValueError(f"There are {len(data)} rows of data, but {len(targets)} targets.")
-        self.data, self.targets, self.length = data, targets, length
-        self.sampling_rate, self.stride, self.batch_size = sampling_rate, stride, batch_size
-        self.shuffle, self.reverse = shuffle, reverse
+        self.data = data
+        self.targets = targets
+        self.length = length
+        self.sampling_rate = sampling_rate
+        self.stride = stride
+        self.batch_size = batch_size
+        self.shuffle = shuffle
+        self.reverse = reverse
         self.start_index = start_index + length
         self.end_index = len(data) - 1 if end_index is None else end_index
         if self.start_index > self.end_index:

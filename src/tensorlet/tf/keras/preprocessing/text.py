@@ -61,8 +61,12 @@ class Tokenizer:
         nb_words: int | None = None,
     ) -> None:
         self.num_words = num_words if nb_words is None else nb_words
-        self.filters, self.lower, self.split = filters, lower, split
-        self.char_level, self.oov_token, self.document_count = char_level, oov_token, document_count
+        self.filters = filters
+        self.lower = lower
+        self.split = split
+        self.char_level = char_level
+        self.oov_token = oov_token
+        self.document_count = document_count
         self.word_counts: dict[Any, int] = OrderedDict()
         self.word_docs: dict[Any, int] = defaultdict(int)
         self.index_docs: dict[int, int] = defaultdict(int)
@@ -97,7 +101,8 @@ class Tokenizer:
 
     def _known(self, indices: Iterable[Any]) -> list[int]:
         """What is unknown or too rare becomes the `oov_token`, if there is one."""
-        other, limit = self.word_index.get(self.oov_token), self.num_words or math.inf
+        other = self.word_index.get(self.oov_token)
+        limit = self.num_words or math.inf
         replaced = (other if index is None or index >= limit else index for index in indices)
         return [index for index in replaced if index is not None]
 

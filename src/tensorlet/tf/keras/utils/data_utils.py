@@ -76,7 +76,8 @@ def get_file(
 ) -> str:
     folder = os.path.join(os.path.expanduser(cache_dir or "~/.keras"), cache_subdir)
     target = os.path.join(folder, fname)
-    path, expected = f"{target}.tar.gz" if untar else target, file_hash or md5_hash
+    path = f"{target}.tar.gz" if untar else target
+    expected = file_hash or md5_hash
     if not (os.path.exists(path) and _matches(path, expected, hash_algorithm)):
         print("Downloading data from", origin)
         download(origin, path)

@@ -36,11 +36,16 @@ class Progbar:
         stateful_metrics: Iterable[str] | None = None,
         unit_name: str = "step",
     ) -> None:
-        self.target, self.width, self.verbose, self.interval = target, width, verbose, interval
-        self.stateful_metrics, self.unit_name = set(stateful_metrics or ()), unit_name
+        self.target = target
+        self.width = width
+        self.verbose = verbose
+        self.interval = interval
+        self.stateful_metrics = set(stateful_metrics or ())
+        self.unit_name = unit_name
         self._sums: dict[str, tuple[Any, float]] = {}
         self._done = self._drawn_width = 0
-        self._start, self._drawn_at = time.monotonic(), -np.inf
+        self._start = time.monotonic()
+        self._drawn_at = -np.inf
 
     def add(self, n: int, values: Iterable[tuple[str, Any]] | None = None) -> None:
         self.update(self._done + n, values)

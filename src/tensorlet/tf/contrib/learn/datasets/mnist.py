@@ -26,7 +26,8 @@ def _read_idx(file: BinaryIO, rank: int) -> np.ndarray:
         data = gzip.decompress(file.read()) if str(file.name).endswith(".gz") else file.read()
         magic, *shape = np.frombuffer(data, ">u4", 1 + rank).tolist()
     except (OSError, EOFError, ValueError, zlib.error):
-        magic, shape = 0, []
+        magic = 0
+        shape = []
     if magic != 0x800 + rank or len(data) != 4 + 4 * rank + math.prod(shape):
         raise ValueError(
             f"{file.name} is not a whole IDX file of rank {rank}. Delete it, and it is "
@@ -65,7 +66,7 @@ class DataSet:
     ) -> None:
         errors.reject("DataSet", fake_data=fake_data)
         seeds = get_seed(seed)
-        np.random.seed(None if seeds == (0, 0) else seeds[seed is not None])
+        np.random.seed(None if seeds == (0, 0) else seeds[0 if seed is None else 1])
         if dtypes.as_dtype(dtype) not in (dtypes.uint8, dtypes.float32):
             raise TypeError(f"Invalid image dtype {dtype!r}, expected uint8 or float32")
         if len(images) != len(labels):
@@ -74,7 +75,9 @@ class DataSet:
             images = images.reshape(len(images), math.prod(images.shape[1:]))
         if dtypes.as_dtype(dtype) is dtypes.float32:
             images = np.multiply(images, 1 / 255, dtype=np.float32)
-        self._images, self._labels, self._num_examples = images, labels, len(images)
+        self._images = images
+        self._labels = labels
+        self._num_examples = len(images)
         self._epochs_completed = self._index_in_epoch = 0
 
     images = property(lambda self: self._images)
@@ -101,19 +104,18 @@ class DataSet:
         if shuffle:
             self._shuffle()
         end = self._index_in_epoch = batch_size - len(images)
-        return np.concatenate([images, self._images[:end]]), np.concatenate(
-            [labels, self._labels[:end]]
-        )
+        images = np.concatenate([images, self._images[:end]])
+        labels = np.concatenate([labels, self._labels[:end]])
+        return images, labels
 
 
 def _find(name: str, folder: str, source_url: str) -> str:
     """A file may have been unpacked, and browsers spell that name with a dot."""
     plain = name.removesuffix(".gz")
-    found = filter(
-        os.path.isfile,
-        (os.path.join(folder, x) for x in (name, plain, plain.replace("-idx", ".idx"))),
-    )
-    return next(found, None) or maybe_download(name, folder, source_url + name)
+    for spelling in name, plain, plain.replace("-idx", ".idx"):
+        if os.path.isfile(path := os.path.join(folder, spelling)):
+            return path
+    return maybe_download(name, folder, source_url + name)
 
 
 def read_data_sets(
@@ -136,13 +138,10 @@ def read_data_sets(
     images, labels, *test = arrays
     if not 0 <= validation_size <= len(images):
         raise ValueError(f"validation_size must be from 0 to {len(images)}, not {validation_size}.")
-    parts = [
-        [x[part] for x in (images, labels)]
-        for part in (np.s_[validation_size:], np.s_[:validation_size])
-    ]
-    return Datasets(
-        *(DataSet(x, y, dtype=dtype, reshape=reshape, seed=seed) for x, y in (*parts, test))
-    )
+    train = images[validation_size:], labels[validation_size:]
+    validation = images[:validation_size], labels[:validation_size]
+    parts = train, validation, test
+    return Datasets(*(DataSet(x, y, dtype=dtype, reshape=reshape, seed=seed) for x, y in parts))
 
 
 def load_mnist(train_dir: str = "MNIST-data") -> Datasets:

@@ -5,12 +5,14 @@ from typing import Any
 from tensorlet import tf
 from tensorlet.graph.tensor import Tensor
 
-NUM_CLASSES, IMAGE_SIZE = 10, 28
+NUM_CLASSES = 10
+IMAGE_SIZE = 28
 IMAGE_PIXELS = IMAGE_SIZE**2
 
 
 def inference(images: Any, hidden1_units: int, hidden2_units: int) -> Tensor:
-    x, width = images, IMAGE_PIXELS
+    x = images
+    width = IMAGE_PIXELS
     for name, units in {
         "hidden1": hidden1_units,
         "hidden2": hidden2_units,

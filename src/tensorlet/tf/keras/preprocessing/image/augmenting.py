@@ -142,7 +142,8 @@ class ImageDataGenerator:
         }
 
     def apply_transform(self, x: np.ndarray, transform_parameters: dict[str, Any]) -> np.ndarray:
-        given, (rows, columns, channels) = transform_parameters, self._axes
+        given = transform_parameters
+        (rows, columns, channels) = self._axes
         x = transforms.apply_affine_transform(
             x,
             **{name: given[name] for name in _AFFINE if name in given},

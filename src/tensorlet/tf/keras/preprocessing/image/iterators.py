@@ -15,7 +15,10 @@ _ENDINGS = ".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".tif", ".tiff"
 
 class Iterator(Sequence):
     def __init__(self, n: int, batch_size: int, shuffle: bool, seed: int | None) -> None:
-        self.n, self.batch_size, self.shuffle, self.seed = n, batch_size, shuffle, seed
+        self.n = n
+        self.batch_size = batch_size
+        self.shuffle = shuffle
+        self.seed = seed
         self.batch_index = self.total_batches_seen = 0
         self.index_array: Any = None
         self.lock = threading.Lock()
@@ -107,7 +110,8 @@ class NumpyArrayIterator(_Augmented):
     ) -> None:
         others: list[Any] = []
         if isinstance(x, list | tuple) and np.ndim(x[0]) == 4:
-            x, others = x[0], x[1] if isinstance(x[1], list) else [x[1]]
+            others = x[1] if isinstance(x[1], list) else [x[1]]
+            x = x[0]
         part = _part(len(x), subset, image_data_generator)
 
         def rows(array: Any) -> Any:
@@ -118,7 +122,8 @@ class NumpyArrayIterator(_Augmented):
         self.x = rows(x).astype(image_data_generator.dtype, copy=False)
         if self.x.ndim != 4:
             raise ValueError(f"A batch of images has four axes, not the shape {self.x.shape}.")
-        self.y, self.sample_weight = rows(y), rows(sample_weight)
+        self.y = rows(y)
+        self.sample_weight = rows(sample_weight)
         self.x_misc = list(map(rows, others))
         self.image_data_generator = image_data_generator
         self.image_shape = self.x.shape[1:]
@@ -162,9 +167,12 @@ class DirectoryIterator(_Augmented):
             raise ValueError(f"Unknown class_mode: {class_mode!r}")
         if color_mode not in pictures.CHANNELS:
             raise ValueError(f"Unknown color_mode: {color_mode!r}")
-        self.directory, self.image_data_generator = directory, image_data_generator
-        self.target_size, self.interpolation = tuple(target_size), interpolation
-        self.color_mode, self.class_mode = color_mode, class_mode
+        self.directory = directory
+        self.image_data_generator = image_data_generator
+        self.target_size = tuple(target_size)
+        self.interpolation = interpolation
+        self.color_mode = color_mode
+        self.class_mode = class_mode
         shape = *self.target_size, pictures.CHANNELS[color_mode]
         is_first = image_data_generator.data_format == "channels_first"
         self.image_shape = (shape[2], *shape[:2]) if is_first else shape
@@ -191,7 +199,8 @@ class DirectoryIterator(_Augmented):
         return pictures.img_to_array(image, self.image_data_generator.data_format)
 
     def _get_batches_of_transformed_samples(self, index_array: np.ndarray) -> Any:
-        x, labels = self._images(index_array), self.classes[index_array]
+        x = self._images(index_array)
+        labels = self.classes[index_array]
         if self.class_mode is None:
             return x
         if self.class_mode == "categorical":
