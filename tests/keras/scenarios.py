@@ -154,3 +154,25 @@ def arguments_and_names(tf, k):
         k.callbacks.ModelCheckpoint("unused", "fmeasure").best < 0,
         linear(k, ["cosine_proximity"]).metrics_names == ["loss", "cosine_proximity"],
     )
+
+
+@scenario
+def texts_and_sequences(tf, k):
+    texts = ["The cat, the hat.", "a cat sat", "Dog! dog the"]
+    tokenizer = k.preprocessing.text.Tokenizer(5, oov_token="?")
+    tokenizer.fit_on_texts(texts)
+    sequence = k.preprocessing.sequence
+    padded = sequence.pad_sequences(tokenizer.texts_to_sequences([*texts, "zebra"]), 3)
+    windows = sequence.TimeseriesGenerator(X, Y, 2, stride=2, reverse=True, batch_size=2)
+    return [padded, tokenizer.texts_to_matrix(texts, "tfidf"), len(windows), *windows[1]]
+
+
+@scenario
+def augmented_images(tf, k):
+    images = X.reshape(3, 2, 4, 1)
+    generator = k.preprocessing.image.ImageDataGenerator(
+        featurewise_center=True, rotation_range=20, zoom_range=0.2, horizontal_flip=True
+    )
+    generator.fit(images)
+    batches = generator.flow(images, batch_size=2, seed=1)
+    return [next(batches) for _ in range(3)]
