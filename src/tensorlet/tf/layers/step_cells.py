@@ -1,10 +1,13 @@
 """Keras' recurrent cells. Each `call` is one step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph import nest
 
+from ..conversion import size_of
 from ..keras import backend, objects
 from .base import Layer
 from .calls import parameters_of
@@ -100,13 +103,15 @@ _GATED = f"units activation recurrent_activation use_bias {_WEIGHTS}"
 
 class GRUCell(_Cell):
     arguments = tuple(f"{_GATED} {_LIMITS} implementation reset_after".split())
-    gates, reset_after = 3, False
+    gates = 3
+    reset_after = False
 
     def _make_bias(self, width: int) -> Any:
         return self.weight("bias", (2, width) if self.reset_after else (width,))
 
     def call(self, inputs: Any, states: Any, training: Any = None) -> Any:
-        h, n = nest.flatten(states)[0], 2 * self.units
+        h = nest.flatten(states)[0]
+        n = 2 * self.units
         outer, inner = self.masks or self.draw_masks(inputs, h, training)
         has_two = self.reset_after and self.use_bias
         bias, late_bias = tf.unstack(self.bias) if has_two else (self.bias, None)
@@ -126,7 +131,8 @@ class GRUCell(_Cell):
 
 class LSTMCell(_Cell):
     arguments = tuple(f"{_GATED} unit_forget_bias {_LIMITS} implementation".split())
-    gates, unit_forget_bias = 4, True
+    gates = 4
+    unit_forget_bias = True
 
     def settle(self) -> None:
         super().settle()
@@ -134,18 +140,42 @@ class LSTMCell(_Cell):
 
     def _make_bias(self, width: int) -> Any:
         def forgetting_little(shape: Any, dtype: Any = None) -> Any:
-            make, n = self.bias_initializer, self.units
+            make = self.bias_initializer
+            n = self.units
             return tf.concat([make((n,), dtype), tf.ones([n], dtype), make((2 * n,), dtype)], 0)
 
         chosen = forgetting_little if self.unit_forget_bias else self.bias_initializer
         return self.weight("bias", (width,), initializer=chosen)
 
     def call(self, inputs: Any, states: Any, training: Any = None) -> Any:
-        (h, c), gate = states, self.recurrent_activation
+        (h, c) = states
+        gate = self.recurrent_activation
         enter, keep, fresh, show = tf.split(self._summed(inputs, h, training), 4, 1)
         c = gate(keep) * c + gate(enter) * self.activation(fresh)
         h = gate(show) * self.activation(c)
         return h, [h, c]
+
+
+def outputs_first_state(cell: Any) -> bool:
+    """True of the cells here, but not of a subclass with a `call` of its own."""
+    return type(cell).call in (SimpleRNNCell.call, GRUCell.call, LSTMCell.call)
+
+
+@contextmanager
+def fixed_dropout(cell: Any, sequence: Any, training: Any) -> Iterator[None]:
+    """Draws the masks that all steps over `sequence` share. Time is its first axis."""
+    cells = [each for each in getattr(cell, "cells", [cell]) if isinstance(each, _Cell)]
+    for each in cells:
+        inputs, state = (
+            tf.zeros([size_of(sequence, 1), kernel.shape[0]], sequence.dtype)
+            for kernel in (each.kernel, each.recurrent_kernel)
+        )
+        each.masks = each.draw_masks(inputs, state, training)
+    try:
+        yield
+    finally:
+        for each in cells:
+            each.masks = None
 
 
 def build_cell(cell: Any, shape: Any) -> None:

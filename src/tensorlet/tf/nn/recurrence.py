@@ -41,9 +41,8 @@ def unless_done(is_done: Tensor, old: Any, new: Any) -> Any:
         return tf.where(is_done, tf.zeros_like(after) if before is None else before, after)
 
     afters = nest.flatten(new)
-    return nest.pack_sequence_as(
-        new, map(choose, [None] * len(afters) if old is None else nest.flatten(old), afters)
-    )
+    befores = [None] * len(afters) if old is None else nest.flatten(old)
+    return nest.pack_sequence_as(new, map(choose, befores, afters))
 
 
 def _masked(output: Any, new_state: Any, state: Any, time: Any, lengths: Any) -> tuple[Any, Any]:
@@ -92,10 +91,13 @@ def dynamic_rnn(
             x.shape.with_rank_at_least(3)
         lengths = _lengths(sequence_length)
         first = _first_state(cell, initial_state, size_of(sequences[0], 1), dtype)
-        firsts, graph = composites.flatten(first), sequences[0].graph
+        firsts = composites.flatten(first)
+        graph = sequences[0].graph
         sizes = len(firsts), len(nest.flatten(cell.output_size))
         before, after = _loop_nodes(sequences[0], *sizes, lengths is not None)
+        # The cell's output and state, for their structures.
         returned: list[Any] = []
+        # The loop's own nodes are counted in two stretches, before the cell and after it.
         counting = ExitStack()
         counting.enter_context(counted_as(graph, before))
 
@@ -130,7 +132,8 @@ def static_rnn(
         raise ValueError("inputs must not be empty")
     with tf.variable_scope(scope or "rnn") as variables:
         state = _first_state(cell, initial_state, size_of(nest.flatten(inputs)[0], 0), dtype)
-        lengths, outputs = _lengths(sequence_length), []
+        lengths = _lengths(sequence_length)
+        outputs = []
         for time, x in enumerate(inputs):
             output, new_state = cell(x, state)
             output, state = _masked(output, new_state, state, time, lengths)
@@ -161,7 +164,8 @@ def bidirectional_dynamic_rnn(
     time_major: bool = False,
     scope: Any = None,
 ) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
-    lengths, axis = sequence_length, 0 if time_major else 1
+    lengths = sequence_length
+    axis = 0 if time_major else 1
     with tf.variable_scope(scope or "bidirectional_rnn"):
         with tf.variable_scope("fw") as inner:
             forward = dynamic_rnn(
@@ -198,11 +202,11 @@ def static_bidirectional_rnn(
     scope: Any = None,
 ) -> tuple[tuple[Any, ...], Any, Any]:
     def reverse(steps: Sequence[Any]) -> Sequence[Any]:
-        return (
-            steps[::-1]
-            if sequence_length is None
-            else tf.unstack(_reversed(tf.stack(steps), sequence_length, 0))
-        )
+        if sequence_length is None:
+            return steps[::-1]
+        stacked = nest.map_structure(lambda *parts: tf.stack(parts), *steps)
+        columns = map(tf.unstack, nest.flatten(_reversed(stacked, sequence_length, 0)))
+        return [nest.pack_sequence_as(steps[0], row) for row in zip(*columns, strict=True)]
 
     with tf.variable_scope(scope or "bidirectional_rnn"):
         with tf.variable_scope("fw") as inner:
@@ -211,9 +215,8 @@ def static_bidirectional_rnn(
             backward = static_rnn(
                 cell_bw, reverse(inputs), initial_state_bw, dtype, sequence_length, inner
             )
-    outputs = tuple(
-        tf.concat(pair, -1) for pair in zip(forward[0], reverse(backward[0]), strict=True)
-    )
+    pairs = zip(forward[0], reverse(backward[0]), strict=True)
+    outputs = tuple(nest.map_structure(lambda *both: tf.concat(both, -1), *pair) for pair in pairs)
     return outputs, forward[1], backward[1]
 
 

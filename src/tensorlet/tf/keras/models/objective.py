@@ -1,5 +1,6 @@
 """What `compile` adds to a model's graph: targets, the loss and the metrics."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from .batches import arrays_for
 from .wiring import computable
 
 _SPARSE = loss_functions.sparse_categorical_crossentropy
-_CATEGORICAL, _BINARY = loss_functions.categorical_crossentropy, loss_functions.binary_crossentropy
+_CATEGORICAL = loss_functions.categorical_crossentropy
+_BINARY = loss_functions.binary_crossentropy
 
 
 def per_output(given: Any, names: list[str], what: str, default: Any = None) -> list[Any]:
@@ -31,10 +33,18 @@ def per_output(given: Any, names: list[str], what: str, default: Any = None) -> 
 
 
 def _metric_lists(given: Any, names: list[str]) -> list[list[Any]]:
+    """The metrics of each output."""
+    if not isinstance(given, dict | list | tuple | None):
+        raise TypeError(f"Metrics must come in a list or a dictionary, not as {given!r}.")
     if isinstance(given, dict) or any(isinstance(item, list) for item in given or ()):
         lists = per_output(given, names, "metrics", [])
         return [item if isinstance(item, list) else [item] for item in lists]
-    return [list(given or ())] * len(names)
+    shared = list(given or ())
+    return [shared, *(list(map(_with_own_totals, shared)) for _ in names[1:])]
+
+
+def _with_own_totals(metric: Any) -> Any:
+    return metric.from_config(metric.get_config()) if isinstance(metric, metrics.Metric) else metric
 
 
 def _added_metrics(layer: Any) -> list[tuple[str, Any]]:
@@ -45,7 +55,9 @@ class _Head:
     """An output that has a loss."""
 
     def __init__(self, name: str, output: Any, loss: Any, mode: Any, target: Any) -> None:
-        self.name, self.output, self.is_fed = name, output, target is None
+        self.name = name
+        self.output = output
+        self.is_fed = target is None
         loss = losses.get(loss)
         self.loss = loss if isinstance(loss, losses.Loss) else losses.LossFunctionWrapper(loss)
         self.function = getattr(self.loss, "fn", None)
@@ -81,14 +93,17 @@ class _Head:
         shape = tf.TensorShape([None]).concatenate(self.output.shape[1:])
         is_strict = self.function in (_CATEGORICAL, _BINARY, loss_functions.mse)
         if is_strict and not shape.is_compatible_with(y.shape):
-            advice = " For labels that are integers, use sparse_categorical_crossentropy."
-            raise ValueError(
-                f"A target array with shape {y.shape} was passed for {self.name}, of shape {shape}."
-                + advice * (self.function is _CATEGORICAL and y.shape[-1] == 1)
-            )
+            message = f"A target array with shape {y.shape} was passed for {self.name}, "
+            message += f"of shape {shape}."
+            if self.function is _CATEGORICAL and y.shape[-1] == 1:
+                message += " For labels that are integers, use sparse_categorical_crossentropy."
+            raise ValueError(message)
 
 
 def _weights(y: np.ndarray, by_sample: Any, by_class: Any) -> Any:
+    if not isinstance(by_class, dict | None):
+        warnings.warn("As in Keras, a `class_weight` that is no dict is ignored.", stacklevel=2)
+        by_class = None
     if not by_class:
         return None if by_sample is None else np.asarray(by_sample)
     if y.ndim > 2:
@@ -111,7 +126,8 @@ class Objective:
             per_output(None if settings[key] == [] else settings[key], names, key)
             for key in ("loss", "loss_weights", "sample_weight_mode", "target_tensors")
         )
-        terms, heads = [], {}
+        terms = []
+        heads = {}
         for i, name in enumerate(names):
             if loss[i] is not None:
                 head = heads[i] = _Head(name, model.outputs[i], loss[i], modes[i], targets[i])
@@ -121,11 +137,15 @@ class Objective:
                 if len(names) > 1:
                     self._measure(f"{name}_loss", metrics.Mean(f"{name}_loss"), term)
         self.heads = [head for head in heads.values() if head.is_fed]
+        lists = {
+            kind: _metric_lists(settings[f"{kind}metrics"], names) for kind in ("", "weighted_")
+        }
         for i, head in heads.items():
+            prefix = f"{head.name}_" if len(names) > 1 else ""
             for kind, weights in ("", head.mask), ("weighted_", head.weights):
-                for given in _metric_lists(settings[f"{kind}metrics"], names)[i]:
+                for given in lists[kind][i]:
                     name, metric = head.metric(given)
-                    name = f"{head.name}_" * (len(names) > 1) + kind + name
+                    name = prefix + kind + name
                     self._measure(name, metric, head.target, head.output, sample_weight=weights)
         for name, value in _added_metrics(model):
             if computable([value], model.inputs):
@@ -141,9 +161,11 @@ class Objective:
         self.updates = computable(model.updates, model.inputs)
 
     def _measure(self, name: str, metric: Any, *args: Any, **kwargs: Any) -> None:
-        unique, number = name, 0
+        unique = name
+        number = 0
         while unique in self.metrics:
-            unique = f"{name}_{(number := number + 1)}"
+            number += 1
+            unique = f"{name}_{number}"
         self.metrics[unique] = metric
         with tf.name_scope("metrics"):
             self.results.append(metric(*args, **kwargs))
@@ -160,6 +182,8 @@ class Objective:
             head.check(target)
         if isinstance(class_weight, dict) and not class_weight.keys() & set(names):
             class_weight = [class_weight] * len(names)
+        elif isinstance(class_weight, list | tuple) and len(class_weight) > 1 and len(names) == 1:
+            class_weight = [class_weight]
         if isinstance(sample_weight, list) and sample_weight and np.isscalar(sample_weight[0]):
             sample_weight = np.array(sample_weight)
         by_sample = per_output(sample_weight, names, "sample_weight")

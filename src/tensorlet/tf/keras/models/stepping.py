@@ -54,7 +54,8 @@ class Stepping(Network):
         }
         # Not a plain dictionary, in which a metric would count as one of the model's layers.
         self._settings = MappingProxyType(settings)
-        self._objective, self._functions = None, {}
+        self._objective = None
+        self._functions = {}
         if self.outputs:
             self._compiled()
 
@@ -148,9 +149,10 @@ class Stepping(Network):
         return self._on_batch("test", self._arrays(x, y, sample_weight), reset_metrics)
 
     def _on_batch(self, mode: str, arrays: list[Any], reset_metrics: bool) -> Any:
+        results = self._step(mode, arrays)
         if reset_metrics:
             self.reset_metrics()
-        return unlisted(self._step(mode, arrays))
+        return unlisted(results)
 
     def predict_on_batch(self, x: Any) -> Any:
         return unlisted(self._step("predict", self._input_arrays(x)))
