@@ -23,7 +23,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", ROOT / "CHANGELOG.md"]
+PAGES += sorted(ROOT.glob("docs/*.md"))
 
 # Installing needs the network, the suite would start itself, and benchmarks need other runtimes.
 NOT_RUN = re.compile(r"pip install|\bpytest\b|python benchmarks/|^source \.venv")

@@ -166,6 +166,26 @@ def test_a_variational_autoencoder_keeps_its_weights_but_not_its_loss(tmp_path):
     assert other.test_on_batch(X) == model.test_on_batch(X)
 
 
+@pytest.mark.parametrize("name", ["weights.h5", "weights"])
+def test_layers_that_only_a_loss_needs_may_be_on_one_side_of_a_file(name, tmp_path):
+    def build(has_loss):
+        x = keras.Input((3,))
+        model = keras.Model(x, L.Dense(3)(x))
+        if has_loss:
+            model.add_loss(K.mean(K.square(L.Dense(2)(x))))
+        model.compile("sgd", "mse")
+        return model
+
+    plain, model = build(False), build(True)
+    plain.save_weights(tmp_path / name)
+    with pytest.warns(UserWarning, match="only the added losses need"):
+        model.load_weights(tmp_path / name)
+    with pytest.warns(UserWarning, match="add_loss"):
+        model.save(tmp_path / "model.h5")
+    loaded = keras.models.load_model(tmp_path / "model.h5")
+    np.testing.assert_array_equal(loaded.predict(X), plain.predict(X))
+
+
 def test_a_long_chain_of_plain_ops():
     x = y = keras.Input((3,))
     for _ in range(1001):

@@ -87,6 +87,10 @@ def read_weights(file: Any, model: Any, by_name: bool = False) -> None:
     group = file.get("model_weights", file)
     saved = {name: found for name in _names(group, "layer_names") if (found := _read(group[name]))}
     holders = [(name, x) for name, x in _holders(model) if x and (not by_name or name in saved)]
+    of_losses = {layer.name for layer in model._loss_layers}
+    if not by_name and of_losses and len(saved) == len(holders) - len(of_losses):
+        model._warn_of_unloaded_layers()
+        holders = [(name, x) for name, x in holders if name not in of_losses]
     if not by_name and len(holders) != len(saved):
         raise ValueError(
             f"You are trying to load a weight file containing {len(saved)} layers "
@@ -140,7 +144,9 @@ def load_model(filepath: Any, custom_objects: Any = None, compile: bool = True) 
         if "model_config" not in file.attrs:
             raise ValueError(f"{filepath} holds no model. If it holds weights, use `load_weights`.")
         model = deserialize(json.loads(file.attrs["model_config"]))
-        read_weights(file, model)
+        # The file also has the layers that only an added loss needs, which the config lacks.
+        saved = _names(file["model_weights"], "layer_names")
+        read_weights(file, model, by_name={name for name, _ in _holders(model)} < set(saved))
         if compile and "training_config" in file.attrs:
             config = json.loads(file.attrs["training_config"])
             for key in config.keys() & {"metrics", "weighted_metrics"}:

@@ -177,6 +177,11 @@ class Network(Layer):
                 stacklevel=3,
             )
 
+    def _warn_of_unloaded_layers(self) -> None:
+        names = ", ".join(layer.name for layer in self._loss_layers)
+        message = f"The file has no weights for {names}, which only the added losses need."
+        warnings.warn(message, stacklevel=5)
+
     def get_config(self) -> dict[str, Any]:
         from .configs import config_of
 

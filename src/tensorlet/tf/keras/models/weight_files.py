@@ -66,7 +66,12 @@ def load_weights(model: Any, filepath: Any, by_name: bool) -> None:
     if os.path.exists(f"{path}.index"):
         errors.reject("load_weights from a checkpoint", by_name=by_name)
         reader = tf.train.load_checkpoint(path)
-        backend.batch_set_value((w, reader.get_tensor(key)) for key, w in _by_key(model).items())
+        weights = _by_key(model)
+        absent = {w for key, w in weights.items() if not reader.has_tensor(key)}
+        if absent and absent <= {w for layer in model._loss_layers for w in layer.weights}:
+            model._warn_of_unloaded_layers()
+            weights = {key: w for key, w in weights.items() if w not in absent}
+        backend.batch_set_value((w, reader.get_tensor(key)) for key, w in weights.items())
         return
     from . import hdf5
 
