@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tensorlet import tf
+from tensorlet.backends import native
 from tensorlet.runtime import session as sessions
 
 THREADS = 8
@@ -98,6 +99,25 @@ def test_an_update_that_waits_while_its_variable_is_resized_counts(session, earl
     assert session.run(v).tolist() == [earlier_runs + 1, 7]
 
 
+def test_a_compilation_keeps_no_other_update_waiting(monkeypatch):
+    monkeypatch.setenv("TENSORLET_BACKEND", "native")
+    v, session = tf.Variable(0), tf.Session()
+    compiled, new = v.assign_add(1).op, v.assign_add(10).op
+    session.run(v.initializer)
+    session.run(compiled)
+    bind = native.bind
+
+    def bind_after_an_update(*arguments):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(session.run, compiled, options=tf.RunOptions(timeout_in_ms=1000)).result()
+        return bind(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(native, "bind", bind_after_an_update)
+        session.run(new)
+    assert session.run(v) == 12
+
+
 FORKING = """
 import itertools, os, signal, threading, warnings
 import numpy as np
@@ -170,3 +190,29 @@ assert os.wait()[1] == 0
 def test_a_child_forked_during_an_import_gets_the_whole_module():
     done = subprocess.run([sys.executable, "-c", IMPORTING], capture_output=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+INTERRUPTED = """
+import os, threading
+from tensorlet import tf
+from tensorlet.backends import locks
+
+def interrupt():
+    raise KeyboardInterrupt
+
+session, v = tf.Session(), tf.Variable(1)
+locks._take_import_lock = interrupt
+if not os.fork():
+    os._exit(0)
+update = threading.Thread(target=session.run, args=[v.initializer], daemon=True)
+update.start()
+update.join(30)
+os._exit(update.is_alive())
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_ctrl_c_while_a_fork_waits_leaves_no_lock_taken():
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, timeout=120)
+    assert done.returncode == 0
+    assert b"KeyboardInterrupt" in done.stderr

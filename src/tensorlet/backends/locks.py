@@ -7,6 +7,7 @@ import threading
 import time
 import weakref
 from importlib._bootstrap import _module_locks  # type: ignore[attr-defined]
+from types import SimpleNamespace
 from typing import Any
 
 # A fork waits for the locks of each rank in turn, so that the child finds whole what they guard.
@@ -57,13 +58,14 @@ def _take(rank: str) -> None:
 def _take_import_lock() -> None:
     """Our modules load at first use. A child would wait for ever for one that is half loaded."""
     deadline = time.monotonic() + _MOST_SECONDS_PER_RANK
-    _imp.acquire_lock()
-    while any(x.startswith("tensorlet.") for x in _module_locks.copy()):
-        if time.monotonic() > deadline:
+    while True:
+        _imp.acquire_lock()
+        is_loading = any(x.startswith("tensorlet.") for x in _module_locks.copy())
+        if not is_loading or time.monotonic() > deadline:
+            _fork.held.append(SimpleNamespace(release=_imp.release_lock))
             return
         _imp.release_lock()
         time.sleep(0.001)
-        _imp.acquire_lock()
 
 
 def _before_fork() -> None:
@@ -76,7 +78,7 @@ def _before_fork() -> None:
 
 
 def _after_fork() -> None:
-    _imp.release_lock()
+    """A fork goes ahead even if Ctrl-C has cut its wait short, so not all locks may be held."""
     while _fork.held:
         _fork.held.pop().release()
 

@@ -1,6 +1,7 @@
 """Runs one program on the accelerator or on the host, and has its variables follow."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 from weakref import WeakSet
@@ -15,7 +16,7 @@ from tensorlet.ir import Instruction
 from .lowering import Lowered
 from .residence import Copy, Residence
 
-OnHost = Callable[[Sequence[np.ndarray]], list[Any]]
+Call = Callable[[Sequence[np.ndarray]], list[Any]]
 # A segment with more programs than this makes them for values that keep changing.
 _MOST_VARIANTS_ASKED_FOR = 16
 
@@ -60,12 +61,13 @@ class Placement:
             self._withdraw()
             self._gate.clear()
 
-    def run(self, arrays: Sequence[np.ndarray], on_host: OnHost) -> list[Any]:
-        """If the program writes, the caller holds the lock."""
-        if self._can_move and self._is_due(arrays) and self._residence.device is not None:
-            return self._run_on_device(arrays)
-        self._fetch_for_host()
-        return on_host(arrays)
+    def prepare(self, arrays: Sequence[np.ndarray]) -> Call | None:
+        """Compiles for the device and returns the call, unless this run is for the host."""
+        if not (self._can_move and self._is_due(arrays) and self._residence.device is not None):
+            return None
+        if self._runner is None:
+            self._runner = accelerator.xla_backend().Runner(self._program, self._residence.device)
+        return partial(self._run_on_device, self._runner.code_for(arrays))
 
     def _is_due(self, arrays: Sequence[np.ndarray]) -> bool:
         if self._residence.is_forced:
@@ -75,22 +77,20 @@ class Placement:
             self._withdraw()
         return is_due
 
-    def _fetch_for_host(self) -> None:
+    def fetch_for_host(self) -> None:
+        """If the program writes, the caller holds the lock."""
         self._residence.bring_home(self._states)
         self._residence.give_to_host(self._written)
 
     def _fetch_for_native(self) -> None:
         try:
-            self._fetch_for_host()
+            self.fetch_for_host()
         except BaseException:
             self._residence.lock.release()
             raise
 
-    def _run_on_device(self, arrays: Sequence[np.ndarray]) -> list[Any]:
+    def _run_on_device(self, code: Any, arrays: Sequence[np.ndarray]) -> list[Any]:
         residence = self._residence
-        if self._runner is None:
-            self._runner = accelerator.xla_backend().Runner(self._program, residence.device)
-        code = self._runner.code_for(arrays)
         # Readers take the lock too, since a write uses up the arrays that they would read.
         with residence.lock:
             if code not in self._proven:

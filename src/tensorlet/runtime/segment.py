@@ -75,8 +75,9 @@ class Segment:
 
     def forget(self) -> None:
         self.native = no_code
-        self._generation.is_current[...] = False
-        self._generation = _Generation()
+        # In this order, so that a run which finds its generation over never gets it again.
+        last, self._generation = self._generation, _Generation()
+        last.is_current[...] = False
 
     def _withdraw(self) -> None:
         """An accelerator has a part in this segment, so no run may go straight to native code."""
@@ -105,11 +106,12 @@ class Segment:
         variant = self._variant(arrays, generation)
         if variant is None:
             return None
+        call = variant.prepare(arrays)
         with variant.lock or nullcontext():
             if variant.lock and not generation.is_current:
                 # Another thread has resized a variable meanwhile, and both updates must count.
                 return self._run_variant(arrays)
-            results = variant.run(arrays)
+            results = call(arrays)
             for variable, array in variant.lowered.replaced.items():
                 self._store.adopt(variable, array)
         self._prefer(variant)

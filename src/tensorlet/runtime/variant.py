@@ -12,7 +12,7 @@ from tensorlet.backends.interpreter import Interpreter
 from tensorlet.ops import waiting
 
 from .lowering import Lowered
-from .placement import Placement
+from .placement import Call, Placement
 from .store import Store
 
 
@@ -47,16 +47,21 @@ class Variant:
         is_single_use = lowered.replaced and backend == choice.EAGER
         self._meter = choice.WorkMeter(program, None if is_single_use else backend)
 
-    def run(self, arrays: Sequence[np.ndarray]) -> list[Any]:
-        """The caller holds `lock`, if there is one."""
-        if self._placement:
-            return self._placement.run(arrays, self._run_on_host)
-        return self._run_on_host(arrays)
+    def prepare(self, arrays: Sequence[np.ndarray]) -> Call:
+        """Does any compiling that is due, which must not keep other threads from writing.
 
-    def _run_on_host(self, arrays: Sequence[np.ndarray]) -> list[Any]:
+        The caller then takes `lock`, if there is one, and makes the call.
+        """
+        if self._placement and (on_device := self._placement.prepare(arrays)):
+            return on_device
         memory.require(self._unwritten)
         if self.native is no_code and self._meter.has_paid_off(arrays):
             self._compile()
+        return self._run_on_host
+
+    def _run_on_host(self, arrays: Sequence[np.ndarray]) -> list[Any]:
+        if self._placement:
+            self._placement.fetch_for_host()
         results = self.native(*arrays)
         if results is NotImplemented:
             memory.require(self._unwritten + self._footprint.of(arrays))
