@@ -278,3 +278,9 @@ def test_size_from_a_long_chain(session):
     for _ in range(600):
         size = size + 1
     assert session.run(tf.zeros([size]), {start: 1}).shape == (601,)
+
+
+def test_a_sparse_feed_may_be_a_row_of_an_array_of_objects():
+    batches = np.array([([[0, 1]], [2.0], [1, 2])], object)
+    x = tf.sparse_placeholder(tf.float32)
+    assert tf.Session().run(tf.sparse_tensor_to_dense(x), {x: batches[0]}).tolist() == [[0, 2]]

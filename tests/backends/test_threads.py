@@ -97,7 +97,7 @@ y, cores = tf.matmul(x, x), sorted(os.sched_getaffinity(0))
 print(new_threads(1))
 os.environ["TF_NUM_INTRAOP_THREADS"] = "1"
 print(new_threads(0))
-del os.environ["TF_NUM_INTRAOP_THREADS"]
+os.environ["TF_NUM_INTRAOP_THREADS"] = "auto"
 os.sched_setaffinity(0, cores[:1])
 print(new_threads(0))
 os.sched_setaffinity(0, cores[:2])

@@ -20,7 +20,10 @@ def forced_backend() -> str | None:
 
 def debug(level: int, text: Callable[[], object]) -> None:
     """Prints `text()` if TENSORLET_DEBUG is at least `level`."""
-    if _number(_DEBUG) >= level:
+    setting = _setting(_DEBUG)
+    if not setting.isdecimal():
+        raise ValueError(f"{_DEBUG} must be a number from 0 to 4, not {setting!r}.")
+    if int(setting) >= level:
         print(f"tensorlet: {text()}", file=sys.stderr)
 
 
@@ -33,23 +36,17 @@ def cores() -> int:
 
 def most_threads() -> int:
     """For a session whose config names no number. Zero means one for each core."""
-    return _number(THREADS)
+    setting = _setting(THREADS)
+    return int(setting) if setting.isdecimal() else 0  # TensorFlow also ignores a word
 
 
 def checks_numerics() -> bool:
-    return _is_on(CHECK_NUMERICS)
+    return _setting(CHECK_NUMERICS) != "0"
 
 
 def is_debugging() -> bool:
-    return _is_on(_DEBUG)
+    return _setting(_DEBUG) != "0"
 
 
-def _is_on(name: str) -> bool:
-    return os.environ.get(name, "").strip() not in ("", "0")
-
-
-def _number(name: str) -> int:
-    setting = os.environ.get(name, "").strip() or "0"
-    if not setting.isdecimal():
-        raise ValueError(f"{name} must be a whole number, not {setting!r}.")
-    return int(setting)
+def _setting(name: str) -> str:
+    return os.environ.get(name, "").strip() or "0"

@@ -101,7 +101,7 @@ def flat_feeds(feeds: Sequence[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
             parts = key.values, key.indices, key.dense_shape
             yield from (pair for pair in zip(parts, value, strict=False) if pair[0] is not None)
         elif isinstance(key, SparseTensor):
-            if not isinstance(value, Sequence) or len(value) != 3:
+            if not _has_three_parts(value):
                 raise failures.bad_sparse_feed(key, value)
             yield from zip((key.indices, key.values, key.dense_shape), value, strict=True)
         elif not isinstance(key, tuple):
@@ -110,6 +110,13 @@ def flat_feeds(feeds: Sequence[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
             yield from flat_feeds(list(zip(key, value, strict=True)))
         else:
             raise ValueError(f"Cannot feed {len(value)} values to a tuple of {len(key)} tensors.")
+
+
+def _has_three_parts(value: Any) -> bool:
+    """A row of an array of objects may hold them too."""
+    if isinstance(value, np.ndarray):
+        return value.dtype == object and value.shape == (3,)
+    return isinstance(value, Sequence) and len(value) == 3
 
 
 def fed_tensor(graph: Graph, key: Any) -> Tensor:
