@@ -215,3 +215,18 @@ def test_a_cache_with_a_file_name_keeps_its_elements_out_of_memory(tmp_path):
     assert made == list(range(60))
     assert peak < 30 * size
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("is_batched", [False, True])
+def test_an_iterator_goes_on_after_an_element_that_lacks_its_static_shape(is_batched):
+    def pair(i):
+        x = tf.py_func(lambda i: np.full(3 if i == 0 else 2, i), [i], tf.int64)
+        x.set_shape([2])
+        return x
+
+    dataset = Dataset.range(2).map(pair).map(lambda x: tf.reshape(x, [2]))
+    element = (dataset.batch(1) if is_batched else dataset).make_one_shot_iterator().get_next()
+    session = tf.Session()
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"shape \(3,\)"):
+        session.run(element)
+    assert session.run(element).ravel().tolist() == [1, 1]

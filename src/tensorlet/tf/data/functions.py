@@ -71,7 +71,12 @@ class Bound:
 
     def __call__(self, element: Element) -> Element:
         outputs = self._outputs
-        results = self._run(outputs, dict(zip(self._keys, (*element, *self.fixed), strict=True)))
+        feeds = dict(zip(self._keys, (*element, *self.fixed), strict=True))
+        try:
+            results = self._run(outputs, feeds)
+        except ValueError as error:
+            # The element does not have its static shape. The next one may.
+            raise errors.InvalidArgumentError(None, None, str(error)) from None
         return tuple([np.asarray(x, y.dtype.numpy) for x, y in zip(results, outputs, strict=True)])
 
 
@@ -92,7 +97,7 @@ class RowMapping:
     def _on_batch(self, batch: Element) -> Element:
         try:
             return tuple(self._rowwise(batch, self._bound.fixed, self._context.store.threads))
-        except errors.OpError:
+        except (errors.OpError, ValueError):
             results = list(map(self._bound, Stream.of_rows(batch).elements()))
         return joined(results, stacked)
 
