@@ -197,6 +197,28 @@ CASES = {
         """,
         "a\nb\n[1]cd\n",
     ),
+    "a star takes only what a module exports": (
+        """
+        import sys
+        encoder = 'mine'
+        from json import *
+        from os import *
+        print encoder, sys.maxint > 0, dumps(path.basename('a/b'))
+        """,
+        'mine True "b"\n',
+    ),
+    "importing a submodule keeps the old module": (
+        """
+        import json.decoder, os.path
+        with open('text', 'wt', 0) as first, os.fdopen(os.dup(first.fileno()), 'w', 0) as second:
+            second.write(first.mode)
+        with open('text', 'ab') as f:
+            json.dump(1, f)
+        with open('text') as f:
+            print f.read(), 'getcwd' in dir(os)
+        """,
+        "wt1 True\n",
+    ),
 }
 
 

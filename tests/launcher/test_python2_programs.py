@@ -136,3 +136,18 @@ def test_tensors_divide_as_in_python2(project):
         """,
     )
     assert project.output("main.py") == "3 2 [2] 3.5\n"
+
+
+def test_a_program_can_patch_the_standard_library(project):
+    source = """
+        import json, os, sys
+        from unittest import mock
+        with mock.patch.object(os, 'getcwd', lambda: 'here'):
+            print os.getcwd(),
+        print os.getcwd() != 'here'
+        plain = json.dump
+        json.dump = lambda value, file: plain([value], file)
+        json.dump(1, sys.stdout)
+        """
+    project.write("main.py", source)
+    assert project.output("main.py") == "here True\n[1]"

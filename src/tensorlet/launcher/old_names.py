@@ -20,7 +20,9 @@ class _FileType(type):
         # "U" asked for universal newlines, which are now the default.
         mode = mode.replace("U", "") or "r"
         if buffering == 0 and "b" not in mode and not (args or kwargs):
-            return io.TextIOWrapper(io.FileIO(name, mode), write_through=True)
+            file = io.TextIOWrapper(io.FileIO(name, mode.replace("t", "")), write_through=True)
+            vars(file)["mode"] = mode
+            return file
         return open(name, mode, buffering, *args, **kwargs)
 
 

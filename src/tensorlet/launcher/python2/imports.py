@@ -32,9 +32,11 @@ def import_module(
         if error.name != name or name not in library.MODULES:
             raise
         return library.stand_in(name)
+    # `import os.path` gives `os`.
+    given = name if fromlist else name.partition(".")[0]
     # The user may have a module of the same name, and then it was translated too.
-    if name in library.MODULES and vars(module).get("__builtins__") is not old_builtins:
-        return library.stand_in(name)
+    if given in library.MODULES and vars(module).get("__builtins__") is not old_builtins:
+        return library.stand_in(given)
     return module
 
 

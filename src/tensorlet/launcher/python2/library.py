@@ -5,11 +5,13 @@ import functools
 import importlib
 import io
 import itertools
-import json
 import pickle
 import string
 import sys
 from collections.abc import Callable, Iterable
+from json import dump as json_dump
+from pickle import dump as pickle_dump
+from pickle import load as pickle_load
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -26,8 +28,8 @@ class StandIn(ModuleType):
 
     def __getattr__(self, name: str) -> Any:
         if name == "__all__":
-            modules = [self, *self._successors]
-            return [each for module in modules for each in dir(module) if each[0] != "_"]
+            inherited = [each for module in self._successors for each in _exported(module)]
+            return [*_public(vars(self)), *inherited]
         for module in self._successors:
             if hasattr(module, name):
                 return getattr(module, name)
@@ -38,6 +40,20 @@ class StandIn(ModuleType):
         vars(self).pop(name, None)
         setattr(self._successors[0], name, value)
 
+    def __delattr__(self, name: str) -> None:
+        delattr(self._successors[0], name)
+
+    def __dir__(self) -> set[str]:
+        return set(vars(self)).union(*map(dir, self._successors))
+
+
+def _exported(module: ModuleType) -> list[str]:
+    return getattr(module, "__all__", _public(vars(module)))
+
+
+def _public(names: Iterable[str]) -> list[str]:
+    return [name for name in names if not name.startswith("_")]
+
 
 @functools.cache
 def stand_in(name: str) -> StandIn:
@@ -45,13 +61,14 @@ def stand_in(name: str) -> StandIn:
     return StandIn(name, [importlib.import_module(each) for each in successors.split()], names)
 
 
+# These call the original functions: a program may replace a module's with a wrapper around ours.
 def _pickle_load(file: Any, **options: Any) -> Any:
     # Of all encodings, only Latin-1 lets NumPy recover the arrays in a Python 2 pickle.
-    return pickle.load(printing.bytes_of(file), **{"encoding": "latin1", **options})
+    return pickle_load(printing.bytes_of(file), **{"encoding": "latin1", **options})
 
 
 def _pickle_dump(obj: Any, file: Any, protocol: int | None = None) -> None:
-    pickle.dump(obj, printing.bytes_of(file), protocol)
+    pickle_dump(obj, printing.bytes_of(file), protocol)
 
 
 def _reading_text(reader: Callable[..., Any]) -> Callable[..., Any]:
@@ -72,7 +89,7 @@ def _writing_text(writer: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _json_dump(obj: Any, fp: Any, **options: Any) -> None:
-    json.dump(obj, _taking_text(fp), **options)
+    json_dump(obj, _taking_text(fp), **options)
 
 
 def _taking_text(file: Any) -> Any:
