@@ -50,6 +50,11 @@ def test_an_indented_cell_and_a_continued_command(project):
     assert 'cell 2", line 3' in result.stderr
 
 
+def test_a_line_of_spaces_in_a_string_stays(project):
+    project.notebook("a.ipynb", 'maze = """##\n  \n##"""\nmaze')
+    assert project.output("a.ipynb") == "'##\\n  \\n##'\n"
+
+
 def test_format_3(project):
     sheet = {"cells": [{"cell_type": "code", "input": ["1 + 1"]}]}
     project.write("a.ipynb", json.dumps({"worksheets": [sheet]}))

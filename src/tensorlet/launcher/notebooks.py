@@ -46,7 +46,8 @@ def _without_magics(text: str) -> str:
     if first.startswith("%%") and not first.startswith(("%%time", "%%capture")):
         return _call(first[1:].strip(), body)
     # Jupyter takes a cell that is indented as a whole.
-    text = textwrap.dedent(text)
+    if text.lstrip("\n").startswith((" ", "\t")):
+        text = textwrap.dedent(text)
     # A line inside a string or brackets may start as a magic does.
     if not any(map(_MAGIC.fullmatch, text.split("\n"))) or is_python3(Cells().edit(text, "")):
         return text
