@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from . import dtypes, places, shapes
@@ -90,7 +91,14 @@ def _own_function(op: Operation) -> Callable[..., Any] | None:
         raise LookupError(
             f"The gradient of '{op.name}' is named {name}, which this program has not registered."
         )
-    return found or OP_TYPES[name].gradient
+    return found or partial(_gradient_as, OP_TYPES[name])
+
+
+def _gradient_as(kind: type[Operation], op: Operation, *grads: Gradient | None) -> Any:
+    """What the rule of an op type makes of `op`, which may be of another."""
+    if not kind.takes_sparse_gradient:
+        grads = tuple(None if grad is None else convert_to_tensor(grad) for grad in grads)
+    return kind.gradient(op, *grads)
 
 
 def _zeros_like(tensor: Tensor) -> Tensor:
@@ -99,15 +107,13 @@ def _zeros_like(tensor: Tensor) -> Tensor:
 
 def _differentiate(op: Operation, grads: list[Any]) -> Sequence[Gradient | None]:
     own = _own_function(op)
-    if own or not op.takes_sparse_gradient:
-        grads = [None if grad is None else convert_to_tensor(grad) for grad in grads]
     if own:
         pairs = zip(op.outputs, grads, strict=True)
         # A program's own function gets zeros for an output that is not used.
         grads = [_zeros_like(x) if g is None and x.dtype.is_floating else g for x, g in pairs]
         result = own(op, *grads)
     else:
-        result = op.gradient(*grads)
+        result = _gradient_as(type(op), op, *grads)
     if result is None:
         return [None] * len(op.inputs)
     results = result if isinstance(result, list | tuple) else [result]

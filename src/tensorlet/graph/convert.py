@@ -79,6 +79,11 @@ def make_array(value: Any, dtype: DType | None = None) -> np.ndarray:
 
     NumPy's arrays keep their dtype or are cast. Python's numbers become 32-bit, and only widen.
     """
+    if isinstance(value, Operand):
+        raise TypeError(
+            f"Expected numbers or strings, but got the tensor {value.name}, which has no value "
+            "until a session runs it. Use the tensor itself."
+        )
     from_numpy = isinstance(value, np.ndarray | np.generic) or hasattr(value, "__array__")
     array = np.asarray(value) if from_numpy else _from_python(value, dtype)
     if dtype is dtypes.string or (dtype is None and array.dtype.kind in "OSU"):

@@ -1,14 +1,17 @@
-"""Lists, tuples, named tuples and dictionaries, nested in any way. All else is a leaf."""
+"""Sequences, dictionaries and their views, nested in any way. Strings and all else are leaves."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
 from .sparse_tensor import SparseTensorValue
 
+_CONTAINERS = (Sequence, Mapping, MappingView)
+_LEAVES = (str, bytes, SparseTensorValue)
+
 
 def is_nested(value: Any) -> bool:
-    return isinstance(value, list | tuple | Mapping) and not isinstance(value, SparseTensorValue)
+    return isinstance(value, _CONTAINERS) and not isinstance(value, _LEAVES)
 
 
 is_sequence = is_nested
@@ -22,7 +25,9 @@ def children(structure: Any) -> list[Any]:
 
 
 def like(structure: Any, items: list[Any]) -> Any:
-    """A structure of the same type, with other `children`."""
+    """A structure of the same type, with other `children`. Ranges and views become lists."""
+    if isinstance(structure, range | MappingView):
+        return list(items)
     kind = type(structure)
     if not isinstance(structure, Mapping):
         return kind(*items) if hasattr(structure, "_fields") else kind(items)

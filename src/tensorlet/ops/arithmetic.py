@@ -141,6 +141,7 @@ def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
 class AddN(LoweredOp):
     signature = "inputs: [T] -> T"
     allowed = {"T": dtypes.NUMBERS}
+    takes_sparse_gradient = True
 
     def infer(self) -> StaticShape:
         return shapes.merge(*(x.static_shape for x in self.inputs))
@@ -149,7 +150,7 @@ class AddN(LoweredOp):
         _require_same_shape(self, *terms)
         return reduce(ir.Value.__add__, terms)
 
-    def gradient(self, grad: Tensor) -> list[Tensor]:
+    def gradient(self, grad: Any) -> list[Any]:
         return [grad] * len(self.inputs)
 
 

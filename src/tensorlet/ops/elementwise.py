@@ -53,11 +53,12 @@ __all__ = [
 
 class Neg(Unary):
     allowed = {"T": dtypes.SIGNED}
+    takes_sparse_gradient = True
 
     def lower(self, x: ir.Value) -> ir.Value:
         return -x
 
-    def gradient(self, grad: Tensor) -> Tensor:
+    def gradient(self, grad: Any) -> Any:
         return -grad
 
 
@@ -327,6 +328,7 @@ class Cast(Unary):
     signature = "x: SrcT -> DstT"
     attributes = {"Truncate": OneOf(False)}
     moved_inputs = slice(1)
+    takes_sparse_gradient = True
 
     def lower(self, x: ir.Value) -> ir.Value:
         source, target = self.attrs["SrcT"], self.attrs["DstT"]
@@ -335,7 +337,7 @@ class Cast(Unary):
             raise errors.UnimplementedError(None, self, message)
         return ir.cast(x, target.numpy)
 
-    def gradient(self, grad: Tensor) -> Tensor:
+    def gradient(self, grad: Any) -> Any:
         return cast(grad, self.attrs["SrcT"])
 
 

@@ -87,6 +87,7 @@ class Snapshot(sources.Identity):
 
 class IdentityN(LoweredOp):
     signature = "input: [*T] -> [*T]"
+    takes_sparse_gradient = True
 
     def infer(self) -> list[StaticShape]:
         if dtypes.resource in self.attrs["T"]:

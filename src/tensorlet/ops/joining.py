@@ -7,15 +7,16 @@ import numpy as np
 
 from tensorlet import ir
 from tensorlet.graph import constants, shapes
+from tensorlet.graph.backprop import Gradient
 from tensorlet.graph.convert import convert_to_tensor, holds_tensor, register_conversion
 from tensorlet.graph.dtypes import INDICES, DType, int32, int64
 from tensorlet.graph.operation import LoweredOp
 from tensorlet.graph.scopes import name_scope
 from tensorlet.graph.shapes import StaticShape
-from tensorlet.graph.tensor import Operand, Tensor
+from tensorlet.graph.tensor import IndexedSlices, Operand, Tensor
 from tensorlet.graph.tensor_shape import Dimension
 
-from . import elementwise, filling, shaping, sources
+from . import elementwise, filling, gathering, shaping, sources
 from .families import as_list, either
 from .sizes import inserted, known_axis, size_vector, spliced, static_int, unknown_sizes
 
@@ -42,6 +43,7 @@ class ConcatV2(LoweredOp):
     allowed = {"Tidx": INDICES}
     moved_inputs = slice(-1)
     axis_position = -1
+    takes_sparse_gradient = True
 
     def infer(self) -> StaticShape:
         pieces = self.inputs[self.moved_inputs]
@@ -63,11 +65,36 @@ class ConcatV2(LoweredOp):
         pieces, axis = inputs[self.moved_inputs], inputs[self.axis_position]
         return ir.concat(pieces, known_axis(axis, pieces[0].rank))
 
-    def gradient(self, grad: Tensor) -> list[Tensor | None]:
+    def gradient(self, grad: Gradient) -> list[Gradient | None]:
         pieces, axis = self.inputs[self.moved_inputs], self.inputs[self.axis_position]
         lengths = [_length(x, axis) for x in pieces]
-        grads = split(grad, lengths, elementwise.cast(axis, int32))
+        static_axis, rank = static_int(axis), self.outputs[0].static_rank
+        # Sorting rows into pieces is slow, and of no use if each piece's op would make them dense.
+        is_wanted = any(x.op.takes_sparse_gradient for x in pieces)
+        grads: Sequence[Gradient]
+        if isinstance(grad, IndexedSlices) and is_wanted and static_axis is not None and rank:
+            grads = _split_slices(grad, pieces, lengths, shapes.positive_axis(static_axis, rank))
+        else:
+            grads = split(grad, lengths, elementwise.cast(axis, int32))
         return list(inserted(grads, self.axis_position, None))
+
+
+def _split_slices(
+    grad: IndexedSlices, pieces: Sequence[Tensor], lengths: list[Any], axis: int
+) -> list[IndexedSlices]:
+    """Slices for each piece of a table, so that optimizers leave its other rows alone."""
+    if axis > 0:
+        pairs = zip(split(grad.values, lengths, axis), pieces, strict=True)
+        return [IndexedSlices(values, grad.indices, shaping.shape(x)) for values, x in pairs]
+    grads = []
+    indices = grad.indices
+    for piece, length in zip(pieces, lengths, strict=True):
+        count = elementwise.cast(length, indices.dtype)
+        inside = shaping.reshape(gathering.true_indices((indices >= 0) & (indices < count)), [-1])
+        values, rows = gathering.gather(grad.values, inside), gathering.gather(indices, inside)
+        grads.append(IndexedSlices(values, rows, shaping.shape(piece)))
+        indices = indices - count
+    return grads
 
 
 def _length(x: Tensor, axis_input: Tensor) -> Any:
@@ -233,16 +260,19 @@ class Pack(LoweredOp):
 
 
 def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
-    if axis == 0 and not _is_list_of_dimensions(values):
+    if axis == 0 and not _converts_one_by_one(values):
         return convert_to_tensor(values, name=name)
     # TensorFlow makes this node to learn the rank, and it takes the name.
     convert_to_tensor(values[0], name=name)
     return Pack.apply(values, name=name, axis=axis)
 
 
-def _is_list_of_dimensions(values: Any) -> bool:
-    is_plain = isinstance(values, list | tuple) and not holds_tensor(values)
-    return is_plain and any(isinstance(value, Dimension) for value in values)
+def _converts_one_by_one(values: Any) -> bool:
+    """Whether TensorFlow can make tensors of a list's items, but none of the list as a whole."""
+    if not isinstance(values, list | tuple):
+        return False
+    kinds = set(map(type, values))
+    return IndexedSlices in kinds or (Dimension in kinds and not holds_tensor(values))
 
 
 class Unpack(LoweredOp):

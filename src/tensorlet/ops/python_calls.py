@@ -130,6 +130,7 @@ def numpy_function(
 class Print(HostOp):
     signature = "input: T, data: [*U] -> T"
     attributes = {"message": b"", "first_n": -1, "summarize": 3}
+    takes_sparse_gradient = True
 
     def infer(self) -> StaticShape:
         return self.inputs[0].static_shape
@@ -142,7 +143,7 @@ class Print(HostOp):
             print(self.attrs["message"].decode(errors="replace") + shown, file=sys.stderr)
         return [x]
 
-    def gradient(self, grad: Tensor) -> list[Tensor | None]:
+    def gradient(self, grad: Any) -> list[Any]:
         return [grad, *[None] * (len(self.inputs) - 1)]
 
 

@@ -1,5 +1,6 @@
 """The ops that make queues and work on them. The classes in `queues` build them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -24,6 +25,10 @@ class FIFOQueueV2(HandleOp):
         return Buffer(f"FIFOQueue '{self.name}'", self.attrs["capacity"], failures)
 
 
+class PaddingFIFOQueueV2(FIFOQueueV2):
+    """Its shapes may have unknown sizes. A batch is padded along those to its largest element."""
+
+
 class RandomShuffleQueueV2(HandleOp):
     attributes = {**FIFOQueueV2.attributes, "min_after_dequeue": 0, **SEEDS}
 
@@ -44,7 +49,7 @@ class _QueueOp(HostOp):
         return origin(self.inputs[0]).op
 
     @cached_property
-    def element_shapes(self) -> list[tuple[int, ...]]:
+    def element_shapes(self) -> list[tuple[Any, ...]]:
         """Empty if the queue takes any shape."""
         return self._queue.attrs["shapes"] if isinstance(self._queue, HandleOp) else []
 
@@ -63,10 +68,9 @@ class Enqueue(_QueueOp, own=True):
         """Takes the shapes of one element."""
         if len(given) != self._count:
             raise ValueError(f"An element has {self._count} components, but got {len(given)}")
-        if self.element_shapes and given != self.element_shapes:
-            raise ValueError(
-                f"Shape mismatch in an element: expected {self.element_shapes}, got {given}"
-            )
+        wanted = self.element_shapes
+        if wanted and given != wanted and not all(map(shapes.compatible, given, wanted)):
+            raise ValueError(f"Shape mismatch in an element: expected {wanted}, got {given}")
 
 
 class QueueEnqueueV2(Enqueue):
@@ -122,8 +126,21 @@ class _DequeueBatch(Dequeue):
         if count < 0:
             raise ValueError(f"Cannot dequeue {count} elements")
         if count == 0:
-            return [np.empty((0, *shape)) for shape in self.element_shapes]
-        return list(zip(*buffer.take(count, self.accepts_fewer), strict=True))
+            return [np.empty([0, *(size or 0 for size in shape)]) for shape in self.element_shapes]
+        columns = zip(*buffer.take(count, self.accepts_fewer), strict=True)
+        return [
+            _padded(column) if None in shape else column
+            for column, shape in zip(columns, self.element_shapes, strict=True)
+        ]
+
+
+def _padded(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    dtype = arrays[0].dtype
+    largest = np.max([x.shape for x in arrays], axis=0)
+    batch = np.full([len(arrays), *largest], b"" if dtype.kind == "O" else 0, dtype)
+    for row, array in zip(batch, arrays, strict=True):
+        row[tuple(map(slice, array.shape))] = array
+    return batch
 
 
 class QueueDequeueManyV2(_DequeueBatch):

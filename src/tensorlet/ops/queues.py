@@ -14,7 +14,7 @@ from . import queue_ops
 from .families import as_list
 from .random import salted_seed
 
-__all__ = ["FIFOQueue", "QueueBase", "RandomShuffleQueue"]
+__all__ = ["FIFOQueue", "PaddingFIFOQueue", "QueueBase", "RandomShuffleQueue"]
 
 
 class QueueBase:
@@ -107,6 +107,21 @@ class FIFOQueue(QueueBase):
         super().__init__(*_described(queue_ops.FIFOQueueV2.apply(name=name, **attrs), names))
 
 
+class PaddingFIFOQueue(QueueBase):
+    def __init__(
+        self,
+        capacity: int,
+        dtypes: Any,
+        shapes: Any,
+        names: Any = None,
+        shared_name: str | None = None,
+        name: str | None = "padding_fifo_queue",
+    ) -> None:
+        attrs = _common_attrs(capacity, dtypes, None, shared_name)
+        attrs["shapes"] = _element_shapes(shapes, may_vary=True)
+        super().__init__(*_described(queue_ops.PaddingFIFOQueueV2.apply(name=name, **attrs), names))
+
+
 class RandomShuffleQueue(QueueBase):
     def __init__(
         self,
@@ -139,15 +154,18 @@ def _common_attrs(capacity: int, dtypes: Any, shapes: Any, shared_name: str | No
     }
 
 
-def _element_shapes(shapes: Any) -> list[Any]:
+def _element_shapes(shapes: Any, may_vary: bool = False) -> list[Any]:
     """Takes one shape, or a list of them."""
     if not isinstance(shapes, TensorShape | list | tuple):
         raise TypeError("shapes must be a TensorShape, or a list or tuple of shapes.")
     if isinstance(shapes, TensorShape) or all(x is None or isinstance(x, int) for x in shapes):
         shapes = [shapes]
     shapes = [TensorShape(shape) for shape in shapes]
-    if not all(shape.is_fully_defined() for shape in shapes):
-        raise ValueError(f"All shapes must be fully defined: {', '.join(map(str, shapes))}")
+    listed = ", ".join(map(str, shapes))
+    if not may_vary and not all(shape.is_fully_defined() for shape in shapes):
+        raise ValueError(f"All shapes must be fully defined: {listed}")
+    if any(shape.ndims is None for shape in shapes):
+        raise ValueError(f"All shapes must have a known rank: {listed}")
     return [shape.sizes for shape in shapes]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorlet import ir
 from tensorlet.backends import memory
-from tensorlet.graph import errors, shapes
+from tensorlet.graph import errors, nest, shapes
 from tensorlet.graph.convert import make_array, register_conversion
 from tensorlet.graph.dtypes import INDICES, DType, as_dtype, int32
 from tensorlet.graph.graph import get_default_graph
@@ -174,7 +174,7 @@ def group(*inputs: Any, name: str | None = None) -> Operation:
 
 
 def _members(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple | Mapping):
+    if nest.is_nested(value):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _members(item)
     elif hasattr(value, "graph"):

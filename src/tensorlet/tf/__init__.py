@@ -104,6 +104,7 @@ __getattr__ = _missing_names(
         "losses",
         "math",
         "metrics",
+        "nest",
         "nn",
         "python_io",
         "random",

@@ -36,8 +36,9 @@ _TABLE = {
     "python.ops.{losses.losses,losses.losses_impl}": "tf.losses",
     "python.ops.{math_ops,gen_math_ops}": "tf tf.math",
     "python.ops.{metrics,metrics_impl}": "tf.metrics",
-    "python.ops.{nn,nn_ops,nn_impl,gen_nn_ops,embedding_ops,candidate_sampling_ops,rnn}": "tf.nn",
-    "python.ops.{rnn_cell,rnn_cell_impl}": "tf.nn.rnn_cell",
+    "python.ops.{nn,nn_ops,nn_impl,embedding_ops,candidate_sampling_ops,rnn}": "tf.nn",
+    "python.ops.gen_nn_ops": "tf._private.gradient_ops tf.nn",
+    "python.ops.{rnn_cell,rnn_cell_impl}": "tf.nn.rnn_cell _linear=tf.contrib.rnn.linear",
     "python.ops.lookup_ops": "tf.lookup",
     "python.ops.random_ops": "tf tf.random",
     "python.ops.resource_variable_ops": "tf._private.resource_variables",
@@ -93,7 +94,8 @@ _TABLE = {
     "contrib.layers.python.layers.{initializers,layers,regularizers}": "tf.contrib.layers",
     "contrib.layers.python.layers.utils": "tf.contrib.layers.utils",
     "contrib.learn.python.learn": "tf.contrib.learn",
-    "contrib.rnn.python.ops.{core_rnn_cell,rnn,rnn_cell}": "tf.contrib.rnn",
+    "contrib.rnn.python.ops.{core_rnn_cell,rnn,rnn_cell}": "tf.contrib.rnn "
+    "_linear=tf.contrib.rnn.linear",
     "contrib.tensorboard.plugins.projector": "tf.contrib.projector",
     "contrib.training.python.training.hparam": "tf.contrib.training",
 }

@@ -36,7 +36,8 @@ TOP = {
         tensor_scatter_sub tensor_scatter_update tensor_scatter_nd_add=tensor_scatter_add
         tensor_scatter_nd_sub=tensor_scatter_sub tensor_scatter_nd_update=tensor_scatter_update""",
     "tensorlet.ops.segments": "sparse_segment_mean sparse_segment_sqrt_n sparse_segment_sum",
-    "tensorlet.ops.serializing": "parse_tensor serialize_tensor",
+    "tensorlet.ops.serializing": """deserialize_many_sparse parse_tensor serialize_many_sparse
+        serialize_sparse serialize_tensor""",
     "tensorlet.ops.sorting": "argsort searchsorted setdiff1d sort",
     "tensorlet.ops.sparse_math": """sparse_add sparse_concat sparse_fill_empty_rows
         sparse_placeholder sparse_reduce_sum sparse_reorder sparse_reshape sparse_retain

@@ -43,6 +43,8 @@ class VariableScope:
     dtype: Any = dtypes.float32
     constraint: Any = None
     use_resource: bool | None = None
+    # A hint that changes nothing. Programs' own RNN loops read it and set it.
+    caching_device: Any = None
 
     def reuse_variables(self) -> None:
         self.reuse = True
@@ -55,6 +57,9 @@ class VariableScope:
 
     def set_custom_getter(self, custom_getter: Any) -> None:
         self.custom_getter = custom_getter
+
+    def set_caching_device(self, caching_device: Any) -> None:
+        self.caching_device = caching_device
 
     def set_dtype(self, dtype: Any) -> None:
         self.dtype = dtype
@@ -166,6 +171,7 @@ def variable_scope(
         scope.reuse = reuse or scope.reuse
         scope.initializer = _given(initializer, scope.initializer)
         scope.regularizer = _given(regularizer, scope.regularizer)
+        scope.caching_device = _given(caching_device, scope.caching_device)
         scope.dtype = _given(dtype, scope.dtype)
         scope.constraint = _given(constraint, scope.constraint)
         scope.use_resource = _given(use_resource, scope.use_resource)

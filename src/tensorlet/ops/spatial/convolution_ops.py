@@ -143,6 +143,13 @@ def _swap_groups(w: ir.Value) -> ir.Value:
     return ir.transpose(w, [*range(n), n + 1, n, n + 2])
 
 
+def _check_groups(channels: int, inputs: int, outputs: int | None) -> None:
+    """A filter for fewer channels than the input has splits both input and output into groups."""
+    groups, rest = divmod(channels, inputs)
+    if rest or (outputs and outputs % groups):
+        raise ValueError(f"The input's {channels} channels do not fit the filter's {inputs}")
+
+
 class _Forward(_Convolution):
     signature = "input: T, filter: T -> T"
 
@@ -151,8 +158,8 @@ class _Forward(_Convolution):
         batch, channels = self.format.ends(image)
         if self.is_depthwise:
             outputs = shapes.count((shapes.merge_sizes(channels, inputs), outputs))
-        elif channels and inputs and channels % inputs:
-            raise ValueError(f"The input's {channels} channels do not fit the filter's {inputs}")
+        elif channels and inputs:
+            _check_groups(channels, inputs, outputs)
         axes = zip(self.format.space(image), window, self.movements(), strict=True)
         counts = [static_count(size, length, *movement) for size, length, movement in axes]
         return self.format.shape(batch, counts, outputs)

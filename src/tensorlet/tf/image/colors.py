@@ -110,21 +110,24 @@ def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
     return _as_floats("adjust_gamma", image, lambda x: gain * x**gamma)
 
 
-def _in_hsv(name: str, image: Any, turn: Any, factor: Any) -> Tensor:
-    def change(x: Tensor) -> Tensor:
-        hue, saturation, value = tf.unstack(rgb_to_hsv(x), 3, -1)
-        saturation = tf.clip_by_value(saturation * tf.cast(factor, x.dtype), 0, 1)
-        return hsv_to_rgb(tf.stack([(hue + tf.cast(turn, x.dtype)) % 1, saturation, value], -1))
-
-    return _as_floats(name, image, change, saturate=False)
-
-
 def adjust_hue(image: Any, delta: Any, name: str | None = None) -> Tensor:
-    return _in_hsv(name or "adjust_hue", image, delta, 1)
+    def turn(x: Tensor) -> Tensor:
+        # A pixel keeps its least and greatest values even if they are negative, which HSV lacks.
+        least = tf.reduce_min(x, -1, keepdims=True)
+        hue, saturation, value = tf.unstack(rgb_to_hsv(x - least), 3, -1)
+        hue = (hue + tf.cast(delta, x.dtype)) % 1
+        return least + hsv_to_rgb(tf.stack([hue, saturation, value], -1))
+
+    return _as_floats(name or "adjust_hue", image, turn, saturate=False)
 
 
 def adjust_saturation(image: Any, saturation_factor: Any, name: str | None = None) -> Tensor:
-    return _in_hsv(name or "adjust_saturation", image, 0, saturation_factor)
+    def scale(x: Tensor) -> Tensor:
+        hue, saturation, value = tf.unstack(rgb_to_hsv(x), 3, -1)
+        saturation = tf.clip_by_value(saturation * tf.cast(saturation_factor, x.dtype), 0, 1)
+        return hsv_to_rgb(tf.stack([hue, saturation, value], -1))
+
+    return _as_floats(name or "adjust_saturation", image, scale, saturate=False)
 
 
 def _drawn(lower: float, upper: float, seed: int | None) -> Tensor:

@@ -129,15 +129,21 @@ class DeviceWrapper(Wrapper):
             return self._cell(inputs, state, scope=scope)
 
 
-def linear(args: Any, output_size: int, bias: bool = True) -> Tensor:
+def linear(
+    args: Any,
+    output_size: int,
+    bias: bool = True,
+    bias_initializer: Any = None,
+    kernel_initializer: Any = None,
+) -> Tensor:
     """An affine map of some matrices side by side, with its variables in the current scope."""
     x = tf.concat(nest.flatten(args), 1)
-    y = tf.matmul(x, tf.get_variable("kernel", [x.shape[1], output_size], x.dtype))
+    kernel = tf.get_variable("kernel", [x.shape[1], output_size], x.dtype, kernel_initializer)
+    y = tf.matmul(x, kernel)
     if not bias:
         return y
-    return tf.nn.bias_add(
-        y, tf.get_variable("bias", [output_size], x.dtype, tf.zeros_initializer())
-    )
+    initializer = bias_initializer or tf.zeros_initializer()
+    return tf.nn.bias_add(y, tf.get_variable("bias", [output_size], x.dtype, initializer))
 
 
 class _Projecting(Wrapper):

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
-from tensorlet.graph import dtypes, errors
+from tensorlet.graph import dtypes
 from tensorlet.graph.convert import convert_to_tensor
 from tensorlet.graph.graph import GraphKeys, get_default_graph
 from tensorlet.graph.operation import Operation
 from tensorlet.graph.scopes import control_dependencies, name_scope
+from tensorlet.graph.sparse_tensor import SparseTensor
 from tensorlet.graph.tensor import Tensor
 from tensorlet.graph.tensor_shape import TensorShape
 from tensorlet.ops import (
@@ -19,12 +20,14 @@ from tensorlet.ops import (
     filling,
     gathering,
     random,
+    serializing,
     shaping,
     sources,
     state,
     summaries,
 )
-from tensorlet.ops.queues import FIFOQueue, QueueBase, RandomShuffleQueue
+from tensorlet.ops.families import as_list
+from tensorlet.ops.queues import FIFOQueue, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
 
 from ..variables import Variable
 from .queue_runners import QueueRunner, add_queue_runner
@@ -171,8 +174,9 @@ def batch(
     shared_name: str | None = None,
     name: str | None = None,
 ) -> Any:
-    errors.reject("tf.train.batch", dynamic_pad=dynamic_pad)
-    queue = partial(FIFOQueue, capacity, shared_name=shared_name)
+    queue = partial(
+        PaddingFIFOQueue if dynamic_pad else FIFOQueue, capacity, shared_name=shared_name
+    )
     options = batch_size, enqueue_many, shapes, allow_smaller_final_batch
     return _batch(name or "batch", queue, [tensors], num_threads, *options)
 
@@ -188,8 +192,9 @@ def batch_join(
     shared_name: str | None = None,
     name: str | None = None,
 ) -> Any:
-    errors.reject("tf.train.batch_join", dynamic_pad=dynamic_pad)
-    queue = partial(FIFOQueue, capacity, shared_name=shared_name)
+    queue = partial(
+        PaddingFIFOQueue if dynamic_pad else FIFOQueue, capacity, shared_name=shared_name
+    )
     options = batch_size, enqueue_many, shapes, allow_smaller_final_batch
     return _batch(name or "batch_join", queue, tensors_list, 1, *options)
 
@@ -254,7 +259,8 @@ def _batch(
             raise ValueError("All dictionaries in tensors_list must have the same keys.")
         examples = [[example[key] for key in keys] for example in examples]
     with name_scope(name, values=[x for example in examples for x in example]) as scope:
-        examples = [_tensors(example) for example in examples]
+        originals = examples[0]
+        examples = [_tensors([_storable(x, enqueue_many) for x in each]) for each in examples]
         types = [[x.dtype.base_dtype for x in example] for example in examples]
         if any(other != types[0] for other in types):
             raise TypeError(f"All lists of tensors must have the same types, but have {types}.")
@@ -265,10 +271,28 @@ def _batch(
         enqueue = queue.enqueue_many if enqueue_many else queue.enqueue
         add_queue_runner(QueueRunner(queue, [enqueue(x) for x in examples] * threads_each))
         _summarize_fullness(queue)
-        batched = (queue.dequeue_up_to if accepts_fewer else queue.dequeue_many)(batch_size, scope)
+        dequeue = queue.dequeue_up_to if accepts_fewer else queue.dequeue_many
+        pairs = zip(as_list(dequeue(batch_size, scope)), originals, strict=True)
+        batched = [_restored(x, original, enqueue_many) for x, original in pairs]
     if keys:
-        return dict(zip(keys, batched if len(keys) > 1 else [batched], strict=True))
-    return batched
+        return dict(zip(keys, batched, strict=True))
+    return batched if len(batched) > 1 else batched[0]
+
+
+def _storable(value: Any, is_many: bool) -> Any:
+    """A sparse tensor goes through a queue as strings."""
+    if not isinstance(value, SparseTensor):
+        return value
+    return (serializing.serialize_many_sparse if is_many else serializing.serialize_sparse)(value)
+
+
+def _restored(batch: Tensor, original: Any, is_many: bool) -> Tensor | SparseTensor:
+    if not isinstance(original, SparseTensor):
+        return batch
+    rank = original.shape.ndims
+    if rank is not None and not is_many:
+        rank += 1
+    return serializing.deserialize_many_sparse(batch, original.dtype, rank)
 
 
 def _tensors(values: Sequence[Any]) -> list[Tensor]:

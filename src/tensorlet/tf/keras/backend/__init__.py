@@ -7,7 +7,6 @@ from ..settings import (
     epsilon,
     floatx,
     image_data_format,
-    is_channels_first,
     set_epsilon,
     set_floatx,
     set_image_data_format,

@@ -65,7 +65,11 @@ def reverse(x: Any, axes: Any) -> Any:
 
 
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = "int32") -> Any:
-    return tf.cast(tf.range(start, stop, step), dtype)
+    if stop is None and not tf.is_tensor(start):
+        start = max(start, 0)
+    numbers = tf.range(start, stop, step, name="arange")
+    # As in Keras, the default type leaves fractions as they are.
+    return numbers if dtype == "int32" else tf.cast(numbers, dtype)
 
 
 def eye(size: int, dtype: Any = None, name: Any = None) -> Any:

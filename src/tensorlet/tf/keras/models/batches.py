@@ -135,6 +135,11 @@ class Stream:
             self._iterator = source.make_initializable_iterator() if _is_dataset(source) else source
             self._next = self._iterator.get_next()
             self._items = self._fetched()
+        elif steps is None:
+            raise ValueError(
+                "A generator may never end, so it needs a number of steps: `steps_per_epoch` or "
+                "`validation_steps` in `fit`, and `steps` in `evaluate` and `predict`."
+            )
 
     def _fetched(self) -> Iterator[Any]:
         session = backend.get_session(nest.flatten(self._next))

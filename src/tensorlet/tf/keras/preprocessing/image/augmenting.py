@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ... import backend
+from ...settings import is_channels_first
 from . import iterators, transforms
 
 _TINY = 1e-6
@@ -57,7 +58,7 @@ class ImageDataGenerator:
         self.data_format = self.data_format or backend.image_data_format()
         self.dtype = self.dtype or backend.floatx()
         # Of one image, not of a batch.
-        self._axes = (1, 2, 0) if backend.is_channels_first(self.data_format) else (0, 1, 2)
+        self._axes = (1, 2, 0) if is_channels_first(self.data_format) else (0, 1, 2)
         if np.isscalar(self.zoom_range):
             self.zoom_range = [1 - self.zoom_range, 1 + self.zoom_range]  # type: ignore[operator]
         for name in "zoom_range", "brightness_range":

@@ -9,6 +9,7 @@ from PIL import Image
 from tensorlet.formats import atomic
 
 from ... import backend
+from ...settings import is_channels_first
 
 _MODES = {"grayscale": "L", "rgb": "RGB", "rgba": "RGBA"}
 CHANNELS = {"grayscale": 1, "rgb": 3, "rgba": 4}
@@ -20,7 +21,7 @@ def array_to_img(
     x = np.asarray(x, dtype or backend.floatx())
     if x.ndim != 3:
         raise ValueError(f"An image has three axes, but this array has the shape {x.shape}.")
-    if backend.is_channels_first(data_format):
+    if is_channels_first(data_format):
         x = np.moveaxis(x, 0, -1)
     if x.shape[2] not in CHANNELS.values():
         raise ValueError(f"An image has 1, 3 or 4 channels, not {x.shape[2]}.")
@@ -37,7 +38,7 @@ def img_to_array(img: Any, data_format: str | None = None, dtype: Any = None) ->
     if x.ndim not in (2, 3):
         raise ValueError(f"An image has two or three axes, not the shape {x.shape}.")
     x = np.atleast_3d(x)
-    return np.moveaxis(x, -1, 0) if backend.is_channels_first(data_format) else x
+    return np.moveaxis(x, -1, 0) if is_channels_first(data_format) else x
 
 
 def load_img(
