@@ -29,6 +29,7 @@ class _AlongChannels(LoweredOp):
 
 class BiasAdd(_AlongChannels):
     signature = "value: T, bias: T -> T"
+    takes_sparse_gradient = True
 
     def infer(self) -> StaticShape:
         shape = self.inputs[0].static_shape
@@ -47,7 +48,7 @@ class BiasAdd(_AlongChannels):
             )
         return value + ir.reshape(bias, bias.shape + (1,) * (value.rank - 1 - axis))
 
-    def gradient(self, grad: Tensor) -> list[Tensor]:
+    def gradient(self, grad: Any) -> list[Any]:
         return [grad, BiasAddGrad.apply(grad, data_format=self.attrs["data_format"])]
 
 

@@ -166,7 +166,9 @@ def _of_chosen_rows(combine: Any) -> Any:
     ) -> Tensor:
         if num_segments is None:
             num_segments = arithmetic.maximum(reductions.reduce_max(segment_ids) + 1, 0)
-        return combine(gathering.gather(data, indices), segment_ids, num_segments, name)
+        # Through the product the gradient becomes dense, as TensorFlow's is.
+        rows = gathering.gather(arithmetic.multiply(data, 1), indices)
+        return combine(rows, segment_ids, num_segments, name)
 
     return build
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from tensorlet.formats import messages, tensors
 from tensorlet.graph import dtypes, shapes
-from tensorlet.graph.attributes import OneOf
 from tensorlet.graph.dtypes import DType
 from tensorlet.graph.operation import HostOp, Resources
 from tensorlet.graph.shapes import StaticShape
@@ -59,8 +58,9 @@ def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Ten
 class SerializeManySparse(HostOp):
     """Gives three strings for each place along the first axis: indices, values and shape."""
 
-    signature = "sparse_indices: int64, sparse_values: T, sparse_shape: int64 -> string"
-    attributes = {"out_type": OneOf(dtypes.string)}
+    signature = "sparse_indices: int64, sparse_values: T, sparse_shape: int64 -> out_type"
+    allowed = {"out_type": (dtypes.string,)}
+    attributes = {"out_type": dtypes.string}
 
     def infer(self) -> StaticShape:
         return (None, 3)

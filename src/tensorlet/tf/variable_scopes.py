@@ -46,6 +46,15 @@ class VariableScope:
     # A hint that changes nothing. Programs' own RNN loops read it and set it.
     caching_device: Any = None
 
+    @property
+    def _reuse(self) -> Any:
+        """Programs set this to stop reusing, for which TensorFlow has no public way."""
+        return self.reuse
+
+    @_reuse.setter
+    def _reuse(self, reuse: Any) -> None:
+        self.reuse = reuse
+
     def reuse_variables(self) -> None:
         self.reuse = True
 

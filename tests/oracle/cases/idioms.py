@@ -30,6 +30,7 @@ def ops_that_keep_a_gradient_sparse(tf):
         tf.cast(table, tf.float64),
         tf.add_n([table, table]),
         tf.Print(table, []),
+        tf.nn.bias_add(table, [1.0, 2]),
         tf.identity_n([table])[0],
         tf.custom_gradient(lambda x: (x * 1, lambda grad: -grad))(table * 1),
         tf.concat([table * 2, tf.ones([1, 2])], 0),
@@ -38,6 +39,34 @@ def ops_that_keep_a_gradient_sparse(tf):
     # As the gradients of several towers are averaged.
     mean = tf.reduce_mean(tf.stack(grads), 0)
     return [type(x).__name__ for x in grads], tf.Session().run(mean, {table: numbers(3, 2)})
+
+
+def norms_of_gradients_of_repeated_ids(tf):
+    table = tf.constant(numbers(3, 2))
+    ids = tf.SparseTensor([[0, 0], [0, 1], [1, 0]], [1, 2, 1], [2, 2])
+    results = [
+        tf.nn.embedding_lookup_sparse(table, ids, None, combiner="sum"),
+        tf.sparse_segment_sum(table, ids.values, [0, 0, 1]),
+    ]
+    return tf.Session().run([tf.global_norm(tf.gradients(y, table)) for y in results])
+
+
+def sizes_that_layers_need(tf):
+    images = tf.placeholder(tf.float32, [2, None, None, 3])
+    size = tf.placeholder(tf.int32, [])
+    results = [
+        tf.image.central_crop(images[0], 0.7),
+        tf.image.resize_image_with_crop_or_pad(images[0], 3, 5),
+        tf.image.crop_to_bounding_box(images, 0, 0, size, size),
+        tf.contrib.seq2seq.tile_batch(images, 3),
+    ]
+    return [str(x.shape) for x in results]
+
+
+def boxes_that_overlap_by_the_threshold(tf):
+    boxes = [[0.0, 0, 1, 2], [0, 0, 1, 1], [5, 5, 6, 6]]
+    kept = [tf.image.non_max_suppression(boxes, [3.0, 2, 1], 3, most) for most in (0.5, 0.51)]
+    return tf.Session().run(kept)
 
 
 def ranges_and_views_as_structures(tf):
@@ -104,12 +133,13 @@ def batches_of_uneven_examples(tf):
     return seen, session.run(again)
 
 
-def a_scope_that_caches(tf):
-    with tf.variable_scope("outer") as outer:
+def a_scope_that_is_changed(tf):
+    with tf.variable_scope("outer", reuse=True) as outer:
+        outer._reuse = False
         before = outer.caching_device
         outer.set_caching_device("/cpu:0")
         with tf.variable_scope("inner") as inner:
-            return before, inner.caching_device
+            return before, inner.caching_device, tf.get_variable("new", []).name
 
 
 def inner_module(tf, path):
@@ -132,12 +162,15 @@ def private_helpers(tf):
 CASES = [
     Scenario(tables_in_pieces),
     Scenario(ops_that_keep_a_gradient_sparse),
+    Scenario(norms_of_gradients_of_repeated_ids),
+    Scenario(sizes_that_layers_need),
+    Scenario(boxes_that_overlap_by_the_threshold),
     Scenario(ranges_and_views_as_structures),
     Scenario(mistakes_found_while_building),
     Scenario(ranges_of_keras),
     Scenario(generators_without_steps),
     Scenario(batches_of_uneven_examples),
-    Scenario(a_scope_that_caches),
+    Scenario(a_scope_that_is_changed),
     Scenario(private_helpers),
     Values(
         "hue_of_negative_pixels",

@@ -58,11 +58,11 @@ def _at_least_zero(n: Any) -> Any:
     return tf.maximum(n, 0) if tf.is_tensor(n) else max(n, 0)
 
 
-def _sized(x: Tensor, height: Any, width: Any) -> Tensor:
-    x.set_shape(
-        [*x.shape[:-3], *(None if tf.is_tensor(n) else n for n in (height, width)), x.shape[-1]]
-    )
-    return x
+def _sized(result: Tensor, original: Tensor, height: Any, width: Any) -> Tensor:
+    """Layers need the number of channels, which an op loses if any of its sizes is a tensor."""
+    sides = [None if tf.is_tensor(n) else n for n in (height, width)]
+    result.set_shape([*original.shape[:-3], *sides, original.shape[-1]])
+    return result
 
 
 def flip_left_right(image: Any) -> Tensor:
@@ -117,7 +117,7 @@ def crop_to_bounding_box(
             [*[0] * batch, offset_height, offset_width, 0],
             [*[-1] * batch, target_height, target_width, -1],
         )
-        return _sized(cropped, target_height, target_width)
+        return _sized(cropped, x, target_height, target_width)
 
 
 def pad_to_bounding_box(
@@ -130,8 +130,7 @@ def pad_to_bounding_box(
         )
         widths = [[before, target - before - size] for size, before, target in axes]
         padded = tf.pad(x, [*[[0, 0]] * (len(x.shape) - 3), *widths, [0, 0]])
-        padded.set_shape([*x.shape[:-3], None, None, x.shape[-1]])
-        return _sized(padded, target_height, target_width)
+        return _sized(padded, x, target_height, target_width)
 
 
 def resize_image_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -> Tensor:

@@ -94,7 +94,7 @@ def non_max_suppression(
             best = tf.argmax(tf.where_v2(is_open, scores, -np.inf), output_type=tf.int32)
             sides = tf.minimum(high, high[best]) - tf.maximum(low, low[best])
             shared = tf.reduce_prod(tf.nn.relu(sides), 1)
-            is_apart = tf.div_no_nan(shared, areas + areas[best] - shared) <= iou_threshold
+            is_apart = tf.div_no_nan(shared, areas + areas[best] - shared) < iou_threshold
             is_best = tf.equal(places, best)
             return count + 1, is_open & is_apart & ~is_best, tf.where_v2(is_best, count, ranks)
 

@@ -18,7 +18,10 @@ def embedding_lookup_sparse(
     if combiner not in (None, "mean", "sqrtn", "sum"):
         raise ValueError(f'combiner must be "mean", "sqrtn" or "sum", not {combiner!r}.')
     with tf.name_scope(name, "embedding_lookup_sparse", [sp_ids.values]):
-        rows = tf.nn.embedding_lookup(params, sp_ids.values, partition_strategy, max_norm=max_norm)
+        # The gradient then has each row once, which matters to its norm.
+        ids, places = tf.unique(sp_ids.values)
+        distinct = tf.nn.embedding_lookup(params, ids, partition_strategy, max_norm=max_norm)
+        rows = tf.gather(distinct, places)
         weights = tf.ones_like(sp_ids.values) if sp_weights is None else sp_weights.values
         weights = tf.reshape(tf.cast(weights, rows.dtype), [-1, *[1] * (len(rows.shape) - 1)])
         groups = sp_ids.indices[:, 0]

@@ -7,6 +7,7 @@ from tensorlet.graph import nest
 from tensorlet.graph.tensor import Tensor
 
 from ..._namespace import missing_names as _missing_names
+from ...conversion import size_of
 from .attention import AttentionWrapper, AttentionWrapperState, BahdanauAttention, LuongAttention
 from .beams import (
     BeamSearchDecoder,
@@ -64,10 +65,12 @@ def sequence_loss(
 
 
 def tile_batch(t: Any, multiplier: Any, name: str | None = None) -> Any:
+    def tiled(value: Any) -> Any:
+        x = tf.convert_to_tensor(value)
+        return tf.gather(x, tf.range(size_of(x, 0) * multiplier) // multiplier)
+
     with tf.name_scope(name, "tile_batch", nest.flatten(t)):
-        return nest.map_structure(
-            lambda x: tf.gather(x, tf.range(tf.shape(x)[0] * multiplier) // multiplier), t
-        )
+        return nest.map_structure(tiled, t)
 
 
 __getattr__ = _missing_names(__name__)
