@@ -1,5 +1,7 @@
 """Derivatives where TensorFlow gives NaN or fails, and so cannot vouch for ours."""
 
+import pytest
+
 from tensorlet import tf
 
 
@@ -26,3 +28,11 @@ def test_a_python_function_counts_as_a_constant():
     x = tf.constant([1.0, 2.0])
     y = x * tf.py_func(lambda a: a * 2, [x], tf.float32)
     assert tf.Session().run(tf.gradients(y, x)[0]).tolist() == [2, 4]
+
+
+def test_a_loop_over_rows_checks_the_length_of_only_the_sequences_that_it_uses():
+    p, q = (tf.placeholder_with_default(tf.ones([n, 2]), [None, 2]) for n in (2, 3))
+    session = tf.Session()
+    assert session.run(tf.map_fn(lambda pair: pair[0], (p, q), tf.float32)).shape == (2, 2)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="as_long_as_the_first"):
+        session.run(tf.map_fn(lambda pair: pair[1], (p, q), tf.float32))

@@ -167,23 +167,57 @@ def test_a_variational_autoencoder_keeps_its_weights_but_not_its_loss(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["weights.h5", "weights"])
-def test_layers_that_only_a_loss_needs_may_be_on_one_side_of_a_file(name, tmp_path):
-    def build(has_loss):
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_file_may_lack_the_weights_of_losses_and_lambdas(name, is_nested, tmp_path):
+    def build(has_more):
         x = keras.Input((3,))
-        model = keras.Model(x, L.Dense(3)(x))
-        if has_loss:
+        last = L.Lambda(lambda x: x + K.zeros(3)) if has_more else L.Lambda(K.identity)
+        model = keras.Model(x, last(L.Dense(3)(x)))
+        if has_more:
             model.add_loss(K.mean(K.square(L.Dense(2)(x))))
+        if is_nested:
+            x = keras.Input((3,))
+            model = keras.Model(x, model(x))
         model.compile("sgd", "mse")
         return model
 
     plain, model = build(False), build(True)
     plain.save_weights(tmp_path / name)
-    with pytest.warns(UserWarning, match="only the added losses need"):
+    with pytest.warns(UserWarning, match="keep their values"):
         model.load_weights(tmp_path / name)
     with pytest.warns(UserWarning, match="add_loss"):
         model.save(tmp_path / "model.h5")
     loaded = keras.models.load_model(tmp_path / "model.h5")
     np.testing.assert_array_equal(loaded.predict(X), plain.predict(X))
+
+
+def test_a_call_on_constants_adds_nothing_to_the_loss():
+    x = keras.Input((2,))
+    model = keras.Model(x, L.Lambda(lambda x: x + K.ones(2))(x))
+    model.add_loss(K.mean(K.square(model.output)))
+    model(tf.ones([1, 2]))
+    model.compile("sgd")
+    assert model.test_on_batch(np.ones((1, 2))) == 4
+
+
+def test_an_added_loss_that_cannot_be_built_again_fails_only_when_it_is_needed():
+    x, z = keras.Input((3,)), keras.Input((3,))
+    inner = keras.Model(x, L.Dense(1)(x))
+    size = K.mean(inner.output)
+    inner.add_loss(K.switch(size > 0, size, -size))
+    outer = keras.Model(z, inner(z))
+    outer.compile("sgd", "mse")
+    np.testing.assert_array_equal(outer.predict(X), inner.predict(X))
+    with pytest.raises(tf.errors.UnimplementedError, match="Lambda"):
+        outer.train_on_batch(X, X[:, :1])
+
+
+def test_an_endless_data_set_needs_a_number_of_steps():
+    data = tf.data.Dataset.from_tensor_slices(X).shuffle(4).repeat().map(tf.abs).batch(8)
+    model = keras.Sequential([L.Dense(1, input_dim=3)])
+    with pytest.raises(ValueError, match="number of steps"):
+        model.predict(data.prefetch(1))
+    assert len(model.predict(data.take(5))) == 40
 
 
 def test_a_long_chain_of_plain_ops():
@@ -226,7 +260,7 @@ def test_mistakes_are_explained(tmp_path):
         model.predict(tf.constant(X))
     with pytest.raises(TypeError, match="list"):
         model.compile("sgd", "mse", "mae")
-    making = L.Lambda(lambda x: x * K.variable(1.0))
+    making = L.Lambda(lambda x: x * tf.Variable(1.0))
     with pytest.raises(NotImplementedError, match="makes variables"):
         making(making(X))
     with pytest.raises(ValueError, match="disconnected"):

@@ -164,12 +164,19 @@ def _text(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
+def _with_named_classes(match: re.Match[str]) -> str:
+    """The names count only inside a set."""
+    opening, rest = match[0][0], match[0][1:]
+    for name, members in _NAMED_CLASSES.items():
+        rest = rest.replace(f"[:{name}:]", re.escape(members))
+    return opening + rest
+
+
 @lru_cache
 def _compiled(pattern: bytes) -> re.Pattern[str]:
     """Patterns are read by Python's `re`."""
     text = _text(pattern)
-    for name, members in _NAMED_CLASSES.items():
-        text = text.replace(f"[:{name}:]", re.escape(members))
+    text = re.sub(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]", _with_named_classes, text)
     try:
         return re.compile(text, re.ASCII)
     except re.error as error:

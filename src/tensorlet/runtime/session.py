@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 from tensorlet import ir
 from tensorlet.backends import choice, settings
@@ -146,6 +146,14 @@ class Session:
 
     def make_callable(self, fetches: Any, feed_list: Sequence[Any] = ()) -> Callable[..., Any]:
         return lambda *values: self.run(fetches, dict(zip(feed_list or (), values, strict=True)))
+
+    def partial_run_setup(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError(
+            "Tensorlet has no partial runs. Fetch the intermediate values, and feed them to the "
+            "next run."
+        )
+
+    partial_run = partial_run_setup
 
     def as_default(self) -> AbstractContextManager[Self]:
         return pushed(defaults.sessions, self)

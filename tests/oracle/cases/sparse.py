@@ -267,6 +267,7 @@ CASES = [
         "regex_classes_and_whole_match",
         lambda tf: [
             tf.regex_replace(WORDS, "[[:punct:][:space:]]+", r"<\0\\0>"),
+            tf.regex_replace("a:b p", "[:punct:]", "_"),
             tf.regex_replace(WORDS, "([^[:alpha:]])", r"\10"),
         ],
     ),

@@ -1,7 +1,6 @@
 """`tf.while_loop`, and the loops over the rows of tensors."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import Any
 
 from tensorlet.graph import dtypes, nest, shapes
@@ -181,12 +180,17 @@ def _sequences(elems: Any) -> list[Tensor]:
     if any(x.static_shape == () for x in tensors):
         raise ValueError("elems must be a 1+ dimensional Tensor, not a scalar")
     shapes.merge(*(x.static_shape and x.static_shape[:1] for x in tensors))
-    return tensors
+    return [tensors[0], *(_as_long_as(tensors[0], x) for x in tensors[1:])]
 
 
-def _longest(sequences: list[Tensor]) -> Tensor:
-    """With this many trips, a shorter sequence is an error, instead of cutting the others short."""
-    return reduce(arithmetic.maximum, [shaping.shape(x)[0] for x in sequences])
+def _as_long_as(first: Tensor, x: Tensor) -> Tensor:
+    """`x`. If a loop uses it and it has another length, that is an error."""
+    if all(each.static_shape and each.static_shape[0] is not None for each in (first, x)):
+        return x
+    shape = joining.concat([shaping.shape(first)[:1], shaping.shape(x)[1:]], 0)
+    checked = shaping.reshape(x, shape, name="as_long_as_the_first")
+    checked.set_shape(x.static_shape)
+    return checked
 
 
 def map_fn(
@@ -209,7 +213,7 @@ def map_fn(
             values = nest.flatten_up_to(dtype, result, check_types=False)
             return [], list(map(convert_to_tensor, values, nest.flatten(dtype)))
 
-        stacked = run_steps(step, [], sequences, _longest(sequences)).stacked
+        stacked = run_steps(step, [], sequences).stacked
         return nest.pack_sequence_as(dtype, stacked if back_prop else _stopped(stacked))
 
 
@@ -232,7 +236,7 @@ def _accumulate(
             value.set_shape(old.static_shape)
         return values, values
 
-    last, stacked, _ = run_steps(step, firsts, sequences, _longest(sequences), reverse=reverse)
+    last, stacked, _ = run_steps(step, firsts, sequences, reverse=reverse)
     if takes_first:
         ends = [shaping.expand_dims(x, 0) for x in firsts]
         pairs = zip(stacked, ends, strict=True) if reverse else zip(ends, stacked, strict=True)

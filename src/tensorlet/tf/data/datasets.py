@@ -83,17 +83,22 @@ def shuffled_and_repeated(dataset: Dataset, buffer_size: Any, count: Any, seeds:
         return epochs.start(context)
 
     epochs = dataset._then(epoch, buffer_size).repeat(count)
-    return Dataset(dataset.example, epochs.inputs, start)
+    return Dataset(dataset.example, epochs.inputs, start, epochs.is_endless)
 
 
 class Dataset(iterators.Described):
     def __init__(
-        self, example: Any, inputs: Sequence[Tensor], start: Callable[[Context], Stream]
+        self,
+        example: Any,
+        inputs: Sequence[Tensor],
+        start: Callable[[Context], Stream],
+        is_endless: bool = False,
     ) -> None:
         """`inputs` are the tensors whose values `start` needs."""
         self.example = example
         self.inputs = list(dict.fromkeys(inputs))
         self.start = start
+        self.is_endless = is_endless  # true only where that is plain from the stages
         # For a shuffle: what a `repeat` right after it makes of both, as TensorFlow fuses them.
         self._repeated: Callable[[Any], Dataset] | None = None
 
@@ -116,9 +121,8 @@ class Dataset(iterators.Described):
             items = change(context, stream, *builtins.map(context.integer, integers))
             return stream._replace(items=items) if example is None else Stream(items)
 
-        return Dataset(
-            self.example if example is None else example, [*self.inputs, *integers, *more], start
-        )
+        inputs = [*self.inputs, *integers, *more]
+        return Dataset(self.example if example is None else example, inputs, start, self.is_endless)
 
     def _start_inner(
         self, outer: Context, values: Element, kept: dict[object, Any]
@@ -234,16 +238,16 @@ class Dataset(iterators.Described):
         return Dataset(example, [*self.inputs, *dataset.inputs], start)
 
     def repeat(self, count: Any = None) -> Dataset:
-        if self._repeated:
-            return self._repeated(count)
-
         def repeated(context: Context, first: Stream, count: int) -> Iterator[Any]:
             epochs = itertools.count() if count < 0 else builtins.range(count)
             return stages.repeated(
                 self.start(context).items if epoch else first.items for epoch in epochs
             )
 
-        return self._then(repeated, -1 if count is None else count)
+        count = -1 if count is None else count
+        dataset = self._repeated(count) if self._repeated else self._then(repeated, count)
+        dataset.is_endless = self.is_endless or (isinstance(count, int) and count < 0)
+        return dataset
 
     def shuffle(
         self,
@@ -262,7 +266,7 @@ class Dataset(iterators.Described):
 
         def repeated(count: Any) -> Dataset:
             """TensorFlow drops a `repeat(1)` before it would fuse it."""
-            count = _integer(-1 if count is None else count)
+            count = _integer(count)
             fused = shuffled_and_repeated(self, buffer_size, count, seeds)
 
             def start(context: Context) -> Stream:
@@ -275,7 +279,9 @@ class Dataset(iterators.Described):
         return shuffled
 
     def take(self, count: Any) -> Dataset:
-        return self._then(lambda _, stream, n: stages.taken(stream, n), count)
+        dataset = self._then(lambda _, stream, n: stages.taken(stream, n), count)
+        dataset.is_endless = False
+        return dataset
 
     def skip(self, count: Any) -> Dataset:
         return self._then(lambda _, stream, n: stages.skipped(stream, n), count)
@@ -288,7 +294,7 @@ class Dataset(iterators.Described):
 
     def prefetch(self, buffer_size: Any) -> Dataset:
         """A hint: elements are made when they are asked for."""
-        return Dataset(self.example, self.inputs, self.start)
+        return Dataset(self.example, self.inputs, self.start, self.is_endless)
 
     def cache(self, filename: Any = "") -> Dataset:
         inputs = [filename] if tf.is_tensor(filename) else []
@@ -373,7 +379,7 @@ class Dataset(iterators.Described):
             mapping = RowMapping(function, context, rowwise)
             return stream._replace(mappings=(*stream.mappings, mapping))
 
-        return Dataset(function.result, [*self.inputs, *function.captured], start)
+        return Dataset(function.result, [*self.inputs, *function.captured], start, self.is_endless)
 
     def filter(self, predicate: Callable[..., Any]) -> Dataset:
         function = Function(predicate, self.example)

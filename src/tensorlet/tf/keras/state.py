@@ -18,6 +18,8 @@ class GraphState:
     uids: Counter[str] = field(default_factory=Counter)
     # Keras' session initializes those of these that the program has not.
     unchecked: list[Variable] = field(default_factory=list)
+    # While a Lambda's function runs: the variables that it has made, by the name that it gave.
+    shared: dict[Any, Variable] | None = None
 
 
 def state_of(graph: Graph | None = None) -> GraphState:

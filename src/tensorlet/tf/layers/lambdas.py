@@ -38,13 +38,22 @@ class Lambda(Declared):
         taken = {key: x for key, x in offered.items() if key in parameters_of(self.function)}
         variables = tf.get_collection_ref(tf.GraphKeys.GLOBAL_VARIABLES)
         count = len(variables)
-        outputs = self.function(inputs, **taken | self.keywords)
+        kept = state.state_of()
+        outer, kept.shared = kept.shared, self._shared
+        try:
+            outputs = self.function(inputs, **taken | self.keywords)
+        finally:
+            kept.shared = outer
         self._adopt(variables[count:])
         return outputs
 
+    def _start_empty(self) -> None:
+        super()._start_empty()
+        self._shared: dict[Any, Any] = {}
+
     def _adopt(self, variables: list[Any]) -> None:
         """The variables that the function makes are the layer's weights."""
-        if variables and self.weights:
+        if variables and (self._trainable_weights or self._non_trainable_weights):
             raise NotImplementedError(
                 f"The function of the Lambda layer {self.name} makes variables, and Tensorlet "
                 "cannot share them between calls. Make them in the `build` of a Layer."

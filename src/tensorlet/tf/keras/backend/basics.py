@@ -53,10 +53,15 @@ def count_params(x: Any) -> int:
 
 
 def variable(value: Any, dtype: Any = None, name: Any = None, constraint: Any = None) -> Any:
+    shared = state.state_of().shared
+    if shared and name in shared:
+        return shared[name]
     made = tf.Variable(
         value, dtype=dtype or floatx(), name=name, constraint=constraint, use_resource=True
     )
     state.track_variable(made)
+    if shared is not None:
+        shared[name] = made
     return made
 
 

@@ -62,6 +62,10 @@ def _is_dataset(x: Any) -> bool:
     return hasattr(x, "make_initializable_iterator")
 
 
+def _may_be_endless(x: Any) -> bool:
+    return x.is_endless if _is_dataset(x) else not hasattr(x, "get_next")
+
+
 def has_tensors(parts: Any) -> bool:
     """Whether any input, target or weight is a tensor. It looks no deeper into nested lists."""
     items = (x for part in parts for x in (nest.children(part) if nest.is_nested(part) else [part]))
@@ -131,15 +135,15 @@ class Stream:
         if isinstance(source, Sequence):
             self.steps = self.steps or len(source)
             self._items = _cycle(source, shuffle)
+        elif steps is None and _may_be_endless(source):
+            raise ValueError(
+                "These data may never end, so they need a number of steps: `steps_per_epoch` or "
+                "`validation_steps` in `fit`, and `steps` in `evaluate` and `predict`."
+            )
         elif _is_dataset(source) or hasattr(source, "get_next"):
             self._iterator = source.make_initializable_iterator() if _is_dataset(source) else source
             self._next = self._iterator.get_next()
             self._items = self._fetched()
-        elif steps is None:
-            raise ValueError(
-                "A generator may never end, so it needs a number of steps: `steps_per_epoch` or "
-                "`validation_steps` in `fit`, and `steps` in `evaluate` and `predict`."
-            )
 
     def _fetched(self) -> Iterator[Any]:
         session = backend.get_session(nest.flatten(self._next))

@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ from tensorlet.formats import atomic
 from tensorlet.graph import errors
 
 from .. import __version__, backend, metrics, objects, optimizers
+from . import spare_weights
 from .configs import as_json, described, deserialize
 
 # HDF5 allows 64 KiB, with the attribute's header.
@@ -63,8 +64,8 @@ def _write(group: Any, weights: list[Any]) -> None:
         group[weight.name] = value
 
 
-def _read(group: Any) -> list[np.ndarray]:
-    return [np.asarray(group[name]) for name in _names(group, "weight_names")]
+def _read(group: Any, skipped: Collection[str] = ()) -> list[np.ndarray]:
+    return [np.asarray(group[x]) for x in _names(group, "weight_names") if x not in skipped]
 
 
 def _holders(model: Any) -> list[tuple[str, list[Any]]]:
@@ -83,14 +84,18 @@ def write_weights(group: Any, model: Any) -> None:
         _write(group.require_group(name), weights)
 
 
-def read_weights(file: Any, model: Any, by_name: bool = False) -> None:
+def read_weights(
+    file: Any, model: Any, by_name: bool = False, skipped: Collection[str] = ()
+) -> None:
     group = file.get("model_weights", file)
-    saved = {name: found for name in _names(group, "layer_names") if (found := _read(group[name]))}
-    holders = [(name, x) for name, x in _holders(model) if x and (not by_name or name in saved)]
-    of_losses = {layer.name for layer in model._loss_layers}
-    if not by_name and of_losses and len(saved) == len(holders) - len(of_losses):
-        model._warn_of_unloaded_layers()
-        holders = [(name, x) for name, x in holders if name not in of_losses]
+    saved = {x: found for x in _names(group, "layer_names") if (found := _read(group[x], skipped))}
+    holders = _holders(model)
+    optional = spare_weights.optional(model)
+    required = [(name, [w for w in x if w not in optional]) for name, x in holders]
+    if optional and sum(map(len, saved.values())) == sum(len(x) for _, x in required):
+        spare_weights.warn_of_absent(optional)
+        holders = required
+    holders = [(name, x) for name, x in holders if x and (not by_name or name in saved)]
     if not by_name and len(holders) != len(saved):
         raise ValueError(
             f"You are trying to load a weight file containing {len(saved)} layers "
@@ -120,6 +125,8 @@ def save_model(
         file.attrs.update(backend=b"tensorflow", keras_version=__version__.encode())
         file.attrs["model_config"] = as_json(described(model)).encode()
         write_weights(file.create_group("model_weights"), model)
+        if spare := spare_weights.beyond_config(model):
+            _write_names(file, "weights_beyond_config", [weight.name for weight in spare])
         if include_optimizer and isinstance(model.optimizer, optimizers.TFOptimizer):
             warnings.warn("An optimizer of tf.train is not saved with its model.", stacklevel=2)
         elif include_optimizer and model.optimizer:
@@ -144,9 +151,7 @@ def load_model(filepath: Any, custom_objects: Any = None, compile: bool = True) 
         if "model_config" not in file.attrs:
             raise ValueError(f"{filepath} holds no model. If it holds weights, use `load_weights`.")
         model = deserialize(json.loads(file.attrs["model_config"]))
-        # The file also has the layers that only an added loss needs, which the config lacks.
-        saved = _names(file["model_weights"], "layer_names")
-        read_weights(file, model, by_name={name for name, _ in _holders(model)} < set(saved))
+        read_weights(file, model, skipped=_names(file, "weights_beyond_config"))
         if compile and "training_config" in file.attrs:
             config = json.loads(file.attrs["training_config"])
             for key in config.keys() & {"metrics", "weighted_metrics"}:

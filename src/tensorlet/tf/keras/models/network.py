@@ -1,6 +1,7 @@
 """A layer made of layers: a model, apart from its training."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 from tensorlet import tf
@@ -102,13 +103,18 @@ class Network(Layer):
             if x_mask is not None:
                 x._keras_mask = x_mask
         known = dict(zip(self.inputs, given, strict=True))
-        wiring = self._wiring
-        if self._loss_ends:
-            wiring = Wiring(self.inputs, [*self.outputs, *self._loss_ends])
         with self._handing_on(training):
-            outputs, losses = wiring.run(known, [self._nested_outputs, self._loss_ends])
-        super().add_loss(losses, inputs)
+            outputs = self._wiring.run(known, self._nested_outputs)
+            super().add_loss([self._loss_for(known, end) for end in self._loss_ends], inputs)
         return outputs
+
+    def _loss_for(self, known: dict[Any, Any], end: Any) -> Any:
+        """An added loss, for another call. One that cannot be built again fails only if it runs."""
+        try:
+            return Wiring(self.inputs, [end]).run(known, end)
+        except NotImplementedError as error:
+            given = [known[x] for x in self.inputs]
+            return tf.py_func(partial(_refuse, str(error)), given, end.dtype)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         is_many = is_shape_list(input_shape)
@@ -177,11 +183,6 @@ class Network(Layer):
                 stacklevel=3,
             )
 
-    def _warn_of_unloaded_layers(self) -> None:
-        names = ", ".join(layer.name for layer in self._loss_layers)
-        message = f"The file has no weights for {names}, which only the added losses need."
-        warnings.warn(message, stacklevel=5)
-
     def get_config(self) -> dict[str, Any]:
         from .configs import config_of
 
@@ -213,3 +214,7 @@ class Network(Layer):
         from .weight_files import load_weights
 
         load_weights(self, filepath, by_name)
+
+
+def _refuse(message: str, *inputs: Any) -> None:
+    raise NotImplementedError(message)

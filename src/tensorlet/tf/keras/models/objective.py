@@ -150,7 +150,10 @@ class Objective:
         for name, value in _added_metrics(model):
             if computable([value], model.inputs):
                 self._measure(name, metrics.Mean(name), value)
-        terms += map(tf.reduce_mean, computable(model.losses, model.inputs))
+        # A call of the model on constants has added losses too.
+        added = model.losses
+        own = {*model._select(added, None), *model._select(added, model.inputs)}
+        terms += map(tf.reduce_mean, computable([x for x in added if x in own], model.inputs))
         if not terms:
             raise ValueError("The model cannot be compiled because it has no loss to optimize.")
         self.loss = tf.add_n([tf.cast(term, terms[0].dtype) for term in terms])

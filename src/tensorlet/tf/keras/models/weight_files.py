@@ -9,6 +9,7 @@ from tensorlet.graph import errors
 
 from ...layers.base import Layer
 from .. import backend
+from . import spare_weights
 
 
 def _paths(holder: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -68,8 +69,8 @@ def load_weights(model: Any, filepath: Any, by_name: bool) -> None:
         reader = tf.train.load_checkpoint(path)
         weights = _by_key(model)
         absent = {w for key, w in weights.items() if not reader.has_tensor(key)}
-        if absent and absent <= {w for layer in model._loss_layers for w in layer.weights}:
-            model._warn_of_unloaded_layers()
+        if absent and absent <= spare_weights.optional(model):
+            spare_weights.warn_of_absent(absent)
             weights = {key: w for key, w in weights.items() if w not in absent}
         backend.batch_set_value((w, reader.get_tensor(key)) for key, w in weights.items())
         return

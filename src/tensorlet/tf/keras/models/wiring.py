@@ -89,7 +89,10 @@ class Wiring:
         return sorted(met, key=lambda layer: -depths[layer])
 
     def run(self, values: dict[Any, Any], outputs: Any) -> Any:
-        """Calls the layers again, with `values` in place of the inputs that are its keys."""
+        """Calls the layers again, with `values` in place of the inputs that are its keys.
+
+        What the layers make is added to `values`, and is not made again by a later run.
+        """
 
         def current(structure: Any) -> Any:
             return nest.map_structure(
@@ -97,7 +100,8 @@ class Wiring:
             )
 
         for node in self.nodes:
-            if not isinstance(node.outbound_layer, InputLayer):
+            is_done = all(x in values for x in nest.flatten(node.output_tensors))
+            if not is_done and not isinstance(node.outbound_layer, InputLayer):
                 made = node.outbound_layer(current(node.input_tensors), **current(node.arguments))
                 pairs = zip(nest.flatten(node.output_tensors), nest.flatten(made), strict=True)
                 values.update(pairs)
