@@ -1,7 +1,7 @@
 """Prints each workload's microseconds per step on a machine with a GPU.
 
 Tensorlet runs three times: without the GPU, with every plan on it, and as it chooses by itself.
-This Python needs JAX and PyTorch for that GPU. All must agree on the loss.
+This Python needs JAX for that GPU. All runtimes must agree on the loss.
 """
 
 import argparse
@@ -18,25 +18,29 @@ OURS = {
     "GPU": ["env", "TENSORLET_BACKEND=xla", *TENSORLET],
     "By itself": TENSORLET,
 }
-PEERS = {
-    "JAX": [sys.executable, HERE / "workloads_on_jax.py"],
-    "PyTorch": [sys.executable, HERE / "workloads_on_torch.py"],
-}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", default=NAMES)
-    header = ["Workload", *OURS, *PEERS]
+    parser.add_argument("--torch", metavar="PYTHON", help="a Python that has PyTorch")
+    options = parser.parse_args()
+    peers = {"JAX": [sys.executable, HERE / "workloads_on_jax.py"]}
+    if options.torch:
+        peers["PyTorch"] = [options.torch, HERE / "workloads_on_torch.py"]
+    header = ["Workload", *OURS, *peers]
     print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-    for name in parser.parse_args().names:
-        commands = OURS | PEERS if name in EVERY_CLASSIFIER else OURS
+    disagreements = []
+    for name in options.names:
+        commands = OURS | peers if name in EVERY_CLASSIFIER else OURS
         found = {column: run(command, name) for column, command in commands.items()}
         cells = [f"{found[x]['us']:,.0f}" if x in found else "" for x in header[1:]]
         print("| " + " | ".join([name, *cells]) + " |", flush=True)
         losses = {column: figures["loss"] for column, figures in found.items()}
         if not all(math.isclose(loss, losses["CPU"], rel_tol=1e-4) for loss in losses.values()):
-            print(f"The losses for {name} differ: {losses}", file=sys.stderr)
+            disagreements.append(f"The losses for {name} differ: {losses}")
+    if disagreements:
+        sys.exit("\n".join(disagreements))
 
 
 if __name__ == "__main__":
