@@ -31,7 +31,8 @@ def available() -> float:
     """In bytes, with swap and with caches that can be dropped. Infinite if it is not known."""
     try:
         system = _table(_PROC / "meminfo")
-        free, swap = 1024 * system["MemAvailable:"], 1024 * system["SwapFree:"]
+        free = 1024 * system["MemAvailable:"]
+        swap = 1024 * system["SwapFree:"]
     except (OSError, KeyError, ValueError):
         return math.inf
     with suppress(OSError):

@@ -36,7 +36,8 @@ class DeferredParser(argparse.ArgumentParser):
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         if self._module:
-            command, self._module = importlib.import_module(self._module), None
+            command = importlib.import_module(self._module)
+            self._module = None
             self.description = command.__doc__
             self.epilog = f"example: {self.prog} {command.EXAMPLE}"
             command.add_arguments(self)

@@ -39,7 +39,8 @@ def histogram(tag: bytes, array: np.ndarray) -> bytes:
         kind = "Nan" if math.isnan(low) else "Infinity"
         raise ValueError(f"{kind} in summary histogram for: {tag.decode(errors='replace')}")
     histo.min, histo.max, histo.num = low, high, values.size
-    histo.sum, histo.sum_squares = np.add.reduce(values), values.dot(values)
+    histo.sum = np.add.reduce(values)
+    histo.sum_squares = values.dot(values)
     limits, counts = _buckets(values)
     histo.bucket_limit = limits.tobytes()
     histo.bucket = counts.astype(np.float64).tobytes()

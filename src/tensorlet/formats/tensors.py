@@ -107,7 +107,8 @@ def listed_values(proto: messages.Message, number: int) -> np.ndarray:
 
 def to_array(proto: messages.Message) -> np.ndarray:
     """The array may be read-only. One value that fills a shape takes no memory."""
-    dtype, shape = numpy_type(proto.dtype), array_shape(proto.tensor_shape)
+    dtype = numpy_type(proto.dtype)
+    shape = array_shape(proto.tensor_shape)
     count, content = math.prod(shape), proto.tensor_content
     if content:
         if dtype.kind == "O" or len(content) != count * dtype.itemsize:

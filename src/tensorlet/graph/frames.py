@@ -194,7 +194,9 @@ class Frames:
         value = self._seen_from(frame, False, tensor)
         dtype, shape = tensor.dtype.base_dtype, tensor.static_shape
         if form == "history":
-            value, dtype, shape = self._serialized(frame, value, tensor), dtypes.string, ()
+            value = self._serialized(frame, value, tensor)
+            dtype = dtypes.string
+            shape = ()
         zero = self._constant(frame, 0, *self._gate(frame))
         array = self._node(frame, "TensorArrayV3", zero, dtype=dtype, dynamic_size=True)
         inputs = self._enter(frame, array, dtypes.resource), frame.body.index.op.name, value

@@ -102,7 +102,8 @@ def _add_file(report: Report, path: str) -> None:
         return
     with files.opened(path) as file:
         is_zip = file.read(len(_ZIP_START)) == _ZIP_START
-        is_table, compression = table.is_table(file), records.compression_of(file)
+        is_table = table.is_table(file)
+        compression = records.compression_of(file)
     if compression is not None:
         streams.add_file(report, path, compression)
     elif is_zip:

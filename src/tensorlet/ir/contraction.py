@@ -23,7 +23,8 @@ def contract(a: ndarray, b: ndarray, batch: int, depth: int) -> ndarray:
 
 def _in_pieces(a: ndarray, b: ndarray, batch: int, depth: int, axis: int) -> ndarray:
     count = min(a.shape[axis], -(-a.size // _MOST_COPIED))
-    pieces, first_depth = np.array_split(a, count, axis), a.ndim - depth
+    pieces = np.array_split(a, count, axis)
+    first_depth = a.ndim - depth
     if axis < first_depth:
         return np.concatenate([contract(piece, b, batch, depth) for piece in pieces], axis)
     pairs = zip(pieces, np.array_split(b, count, batch + axis - first_depth), strict=True)

@@ -49,7 +49,8 @@ class Trace:
 
     @contextmanager
     def active(self) -> Iterator[Trace]:
-        trace_token, guards_token = _current.set(self), dims.recorded_guards.set(self._guards)
+        trace_token = _current.set(self)
+        guards_token = dims.recorded_guards.set(self._guards)
         try:
             with np.errstate(all="ignore"):
                 yield self

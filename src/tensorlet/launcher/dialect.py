@@ -92,7 +92,8 @@ def _imported_names(nodes: list[ast.AST], package: str) -> Iterator[str]:
             level, names = 0, [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             prefix = f"{node.module}." if node.module else ""
-            level, names = node.level, [prefix + alias.name for alias in node.names]
+            level = node.level
+            names = [prefix + alias.name for alias in node.names]
         else:
             continue
         base = parents[: len(parents) - level + 1]

@@ -181,7 +181,8 @@ def runs(axes: Axes, x: Quantity, score: Quantity, group: Quantity) -> None:
     for index, name in enumerate(group.names):
         chosen = group.values == index
         places, scores = x.values[chosen], score.values[chosen]
-        colour, marker = _series_colour(index, len(group.names)), _nth(_MARKERS, index)
+        colour = _series_colour(index, len(group.names))
+        marker = _nth(_MARKERS, index)
         # Equal scores are common, and would hide each other.
         jitter = np.random.default_rng(index).uniform(-0.12, 0.12, len(places))
         dots = axes.scatter(

@@ -135,7 +135,9 @@ class Network:
 
     def train(self, batches: Batches, rates: Sequence[float]) -> None:
         """Takes a step on the weighted sum of each batch's losses."""
-        run, step, rate_feed = self._session.run, self._step, self._rate
+        run = self._session.run
+        step = self._step
+        rate_feed = self._rate
         inputs, labels, weights = self._trained
         for x, y, w, rate in zip(*batches, rates, strict=True):
             run(step, {inputs: x, labels: y, weights: w, rate_feed: rate})

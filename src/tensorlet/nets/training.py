@@ -93,7 +93,8 @@ class _Task:
         else:
             self.usual = float(np.average(labels, weights=weights))
             if settings.scale:
-                self.centre, self.spread = self.usual, float(labels.std()) or 1.0
+                self.centre = self.usual
+                self.spread = float(labels.std()) or 1.0
         self.class_weights = recipe.class_weights(settings, training.classes, totals)
         self.pos_weight = recipe.pos_weights(settings, self.head, totals)
 

@@ -54,7 +54,8 @@ class _Sampler(HostOp):
 
     def _draws(self, resources: Resources) -> Iterator[list[int]]:
         """Many runs' first draws are made together, since few cost as much as many."""
-        generator, count = generator_of(self, resources), self.attrs["num_sampled"]
+        generator = generator_of(self, resources)
+        count = self.attrs["num_sampled"]
         ready: deque[tuple[int, list[int]]] = resources.lookup((self, "draws"), deque)
         try:
             position, classes = ready.popleft()
@@ -152,7 +153,8 @@ class FixedUnigramCandidateSampler(_Sampler):
         """Walker's table: each class keeps a share of its slot, and one other fills the rest."""
         shares = self._weights * len(self._weights)
         others = np.arange(len(shares))
-        short, full = np.flatnonzero(shares < 1).tolist(), np.flatnonzero(shares >= 1).tolist()
+        short = np.flatnonzero(shares < 1).tolist()
+        full = np.flatnonzero(shares >= 1).tolist()
         while short and full:
             taker, giver = short.pop(), full.pop()
             others[taker] = giver

@@ -296,7 +296,8 @@ class Svd(_OnMatrices):
     failure = "Singular value decomposition was not successful."
 
     def sizes(self, batch: tuple[Any, ...], rows: Any, columns: Any) -> list[StaticShape]:
-        rank, is_full = _smaller(rows, columns), self.attrs["full_matrices"]
+        rank = _smaller(rows, columns)
+        is_full = self.attrs["full_matrices"]
         sides = [(*batch, n, n if is_full else rank) for n in (rows, columns)]
         return [(*batch, rank), *(sides if self.attrs["compute_uv"] else [(0,), (0,)])]
 

@@ -175,11 +175,13 @@ def eye(
     dtype: Any = dtypes.float32,
     name: str | None = None,
 ) -> Tensor:
-    rows, columns = num_rows, num_rows if num_columns is None else num_columns
+    rows = num_rows
+    columns = num_rows if num_columns is None else num_columns
     batch = [] if batch_shape is None else batch_shape
     with name_scope(name, "eye", [rows, columns, batch]):
         if holds_tensor([rows, columns]):
-            is_square, length = num_columns is None, arithmetic.minimum(rows, columns)
+            is_square = num_columns is None
+            length = arithmetic.minimum(rows, columns)
             length.set_shape(())
         else:
             is_square, length = rows == columns, min(rows, columns)

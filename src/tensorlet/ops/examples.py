@@ -116,7 +116,8 @@ class _Examples:
         return np.array(rows, default.dtype).reshape(self._batch + shape)
 
     def _padded(self, key: bytes, rows: list[Any], item: Any, padding: np.ndarray) -> np.ndarray:
-        size, longest = math.prod(item) or 1, max(map(len, rows), default=0)
+        size = math.prod(item) or 1
+        longest = max(map(len, rows), default=0)
         array = np.full((len(rows), longest), padding.reshape(()))
         for i, row in enumerate(rows):
             if len(row) % size:

@@ -236,7 +236,8 @@ class OneHot(LoweredOp):
     attributes = {"axis": -1, "TI": dtypes.int64}
 
     def infer(self) -> StaticShape:
-        sizes, depth = self.inputs[0].static_shape, static_int(self.inputs[1])
+        sizes = self.inputs[0].static_shape
+        depth = static_int(self.inputs[1])
         if self.attrs["axis"] < -1 or (depth is not None and depth < 0):
             raise ValueError("The axis must be >= -1, and the depth >= 0")
         return None if sizes is None else inserted(sizes, self.attrs["axis"], depth)

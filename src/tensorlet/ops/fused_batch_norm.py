@@ -120,7 +120,8 @@ class FusedBatchNormGrad(_Normalizing):
         grad = self.channels_last(y_grad)
         x = self.channels_last(image, scale, mean, variance)
         inverse = self.inverse_deviation(variance)
-        offset_grad, scale_grad = _sums(grad), _sums(grad * (x - mean)) * inverse
+        offset_grad = _sums(grad)
+        scale_grad = _sums(grad * (x - mean)) * inverse
         if self.attrs["is_training"]:
             count = ir.constant(ir.product(x.shape[:3]), np.float32)
             grad = grad - offset_grad / count - (x - mean) * (scale_grad * inverse / count)

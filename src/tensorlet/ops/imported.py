@@ -146,7 +146,8 @@ class SelectV2(LoweredOp):
 
     def gradient(self, grad: Tensor) -> list[Tensor | None]:
         condition, if_true, if_false = self.inputs
-        zeros, shape = filling.zeros_like(grad), self.outputs[0].static_shape
+        zeros = filling.zeros_like(grad)
+        shape = self.outputs[0].static_shape
         return [
             None,
             broadcasting.undo(SelectV2.apply(condition, grad, zeros), if_true, shape),

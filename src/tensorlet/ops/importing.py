@@ -144,7 +144,8 @@ class _Importer:
 
     def _new_names(self, names: list[str]) -> dict[str, str]:
         """A name that the graph already has gets a suffix."""
-        graph, wanted = self._graph, {name: self._prefix + name for name in names}
+        graph = self._graph
+        wanted = {name: self._prefix + name for name in names}
         for name in wanted.values():
             graph.mark_as_used(name)
         with graph.name_scope(None):

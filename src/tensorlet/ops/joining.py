@@ -68,7 +68,8 @@ class ConcatV2(LoweredOp):
     def gradient(self, grad: Gradient) -> list[Gradient | None]:
         pieces, axis = self.inputs[self.moved_inputs], self.inputs[self.axis_position]
         lengths = [_length(x, axis) for x in pieces]
-        static_axis, rank = static_int(axis), self.outputs[0].static_rank
+        static_axis = static_int(axis)
+        rank = self.outputs[0].static_rank
         # Sorting rows into pieces is slow, and of no use if each piece's op would make them dense.
         is_wanted = any(x.op.takes_sparse_gradient for x in pieces)
         grads: Sequence[Gradient]

@@ -78,7 +78,8 @@ def _declarations(kind: type[Operation]) -> dict[str, Any]:
 
 
 def _read_attrs(kind: type[Operation], protos: Mapping[str, messages.Message]) -> dict[str, Any]:
-    declared, attrs = _declarations(kind), dict(kind.default_attrs)
+    declared = _declarations(kind)
+    attrs = dict(kind.default_attrs)
     for name, proto in sorted(protos.items()):
         if name == "_gradient_op_type":
             attrs[name] = proto.s

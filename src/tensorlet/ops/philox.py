@@ -25,12 +25,16 @@ _FEW_WORDS = 48
 
 def block(seed: Any, seed2: Any, position: Any) -> list[Any]:
     """The four words at a position in the sequence that two seeds choose."""
-    a, b, c, d = position & _WORD, position >> 32, seed2 & _WORD, seed2 >> 32
+    a = position & _WORD
+    b = position >> 32
+    c = seed2 & _WORD
+    d = seed2 >> 32
     key0, key1 = seed & _WORD, seed >> 32
     for _ in range(_ROUNDS):
         # Only what is multiplied next needs its upper half cleared.
         left, right = a * _MULTIPLIERS[0], c * _MULTIPLIERS[1]
-        a, c = ((right >> 32) ^ b ^ key0) & _WORD, ((left >> 32) ^ d ^ key1) & _WORD
+        a = ((right >> 32) ^ b ^ key0) & _WORD
+        c = ((left >> 32) ^ d ^ key1) & _WORD
         b, d = right, left
         key0, key1 = key0 + _KEY_STEPS[0], key1 + _KEY_STEPS[1]
     return [a, b & _WORD, c, d & _WORD]
@@ -59,7 +63,8 @@ def uniforms(words: Sequence[Any], dtype: np.dtype) -> list[Any]:
     if dtype.itemsize == 8:
         words = [(words[i] << 32) | words[i + 1] for i in (0, 2)]
     unsigned = np.dtype(f"u{dtype.itemsize}")
-    mantissa, one = 2 ** np.finfo(dtype).nmant - 1, int(np.ones((), dtype).view(unsigned))
+    mantissa = 2 ** np.finfo(dtype).nmant - 1
+    one = int(np.ones((), dtype).view(unsigned))
     return [_bitcast((_cast(word, unsigned) & mantissa) | one, dtype) - 1 for word in words]
 
 

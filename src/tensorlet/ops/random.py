@@ -54,7 +54,8 @@ class _LoweredSampler(_Sampler, LoweredOp):
 
     def lower(self, state: Ref, shape: ir.Value, *parameters: ir.Value) -> ir.Value:
         _check_is_vector(shape.rank)
-        sizes, dtype = ir.known_sizes(shape), self.outputs[0].dtype.numpy
+        sizes = ir.known_sizes(shape)
+        dtype = self.outputs[0].dtype.numpy
         count = ir.zeros(sizes, dtype).size
         seed, seed2, start = (ir.slice(state.read(), [i], [1]) for i in range(3))
         end = start + ir.constant(count * BLOCKS_PER_NUMBER, np.uint64)
@@ -179,7 +180,8 @@ class TruncatedNormal(_Sampler, HostOp):
         _check_is_vector(shape.ndim)
         if (shape < 0).any():
             raise ValueError(f"Dimensions must be >= 0, but the shape is {shape.tolist()}")
-        count, dtype = math.prod(shape.tolist()), self.outputs[0].dtype.numpy
+        count = math.prod(shape.tolist())
+        dtype = self.outputs[0].dtype.numpy
         memory.require(count * dtype.itemsize)
         width = philox.numbers_per_block(dtype)
         generator = generator_of(self, resources)
@@ -195,14 +197,17 @@ class TruncatedNormal(_Sampler, HostOp):
 
 def _fill_by_rejection(groups: np.ndarray, seeds: tuple[int, int], positions: np.ndarray) -> None:
     width = groups.shape[1]
-    rows, filled = np.arange(len(groups)), np.zeros(len(groups), np.intp)
+    rows = np.arange(len(groups))
+    filled = np.zeros(len(groups), np.intp)
     while len(rows):
         for candidates in philox.normals(philox.block(*seeds, positions), groups.dtype):
             taken = (np.abs(candidates) < 2) & (filled < width)
             groups[rows[taken], filled[taken]] = candidates[taken]
             filled += taken
         short = filled < width
-        rows, filled, positions = rows[short], filled[short], positions[short] + 1
+        rows = rows[short]
+        filled = filled[short]
+        positions = positions[short] + 1
 
 
 def truncated_normal(

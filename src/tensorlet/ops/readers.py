@@ -75,7 +75,8 @@ class Cursor:
         with self._lock:
             while True:
                 # The file is left behind if it fails.
-                records, self._records = self._records or self._open_next(names), None
+                records = self._records or self._open_next(names)
+                self._records = None
                 found = list(islice(records, most))
                 if len(found) < most or self._op.has_one_record:
                     self.files_completed += 1

@@ -53,7 +53,8 @@ class _Reduction(LoweredOp):
         raise NotImplementedError
 
     def infer(self) -> StaticShape:
-        shape, keep = self.inputs[0].static_shape, self.attrs["keep_dims"]
+        shape = self.inputs[0].static_shape
+        keep = self.attrs["keep_dims"]
         if (self.inputs[1].static_rank or 0) > 1:
             raise ValueError("The axes must be a scalar or a vector")
         if shape is None:
@@ -255,7 +256,8 @@ class _ArgExtreme(LoweredOp):
     which: ClassVar[str]
 
     def infer(self) -> StaticShape:
-        shape, axis = self.inputs[0].static_shape, constant_value(self.inputs[1])
+        shape = self.inputs[0].static_shape
+        axis = constant_value(self.inputs[1])
         if shape is None or len(shape) <= 1:
             return None if shape is None else ()
         if axis is None:

@@ -121,7 +121,8 @@ class RestoreV2(LoadingOp):
         return found
 
     def locate(self, opened: Resources, prefix: np.ndarray, *inputs: Any) -> list[Source]:
-        path, requests = path_in(prefix), _requests(inputs, len(self.outputs))
+        path = path_in(prefix)
+        requests = _requests(inputs, len(self.outputs))
         # Older graphs have an op for each variable.
         checkpoint = opened.lookup(path, partial(load, path))
         pairs = zip(requests, self.outputs, strict=True)

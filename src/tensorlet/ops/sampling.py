@@ -75,7 +75,9 @@ class _Draws:
     def __init__(
         self, seeds: tuple[int, int], positions: np.ndarray, make: Callable[..., Any]
     ) -> None:
-        self._seeds, self._positions, self._make = seeds, positions, make
+        self._seeds = seeds
+        self._positions = positions
+        self._make = make
         self._spare = np.full(len(positions), np.nan)
 
     def next(self, elements: np.ndarray) -> np.ndarray:
@@ -104,7 +106,8 @@ class RandomGamma(HostOp):
     def compute(self, resources: Resources, shape: np.ndarray, alpha: np.ndarray) -> list[Any]:
         if not (alpha > 0).all():
             raise ValueError("alpha must be positive")
-        count, generator = math.prod(shape.tolist()), generator_of(self, resources)
+        count = math.prod(shape.tolist())
+        generator = generator_of(self, resources)
         alphas = np.repeat(alpha.ravel().astype(_DOUBLE), count)
         start = generator.reserve(alphas.size * BLOCKS_PER_NUMBER)
         positions = start + np.arange(alphas.size, dtype=np.uint64) * BLOCKS_PER_NUMBER
@@ -119,7 +122,9 @@ class RandomGamma(HostOp):
         while len(pending):
             x = normal.next(pending)
             cubes = (1 + x / np.sqrt(9 * shifted[pending])) ** 3
-            tried, x, cubes = pending[cubes > 0], x[cubes > 0], cubes[cubes > 0]
+            tried = pending[cubes > 0]
+            x = x[cubes > 0]
+            cubes = cubes[cubes > 0]
             bounds = x * x / 2 + shifted[tried] * (1 - cubes + np.log(cubes))
             is_taken = np.log(uniform.next(tried)) < bounds
             result[tried[is_taken]] = (shifted[tried] * cubes)[is_taken]

@@ -105,7 +105,8 @@ class MergeV2Checkpoints(HostOp):
         return []
 
     def compute(self, resources: Resources, prefixes: np.ndarray, target: np.ndarray) -> list[Any]:
-        sources, path = list(map(files.local_path, prefixes.flat)), path_in(target)
+        sources = list(map(files.local_path, prefixes.flat))
+        path = path_in(target)
         with reporting(path):
             make_folder_for(path)
             bundle_writing.merge(sources, path)

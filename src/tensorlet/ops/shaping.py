@@ -57,7 +57,8 @@ class _Measure(LoweredOp):
             return sources.constant(value, dtype, name=scope)
 
     def static_value(self) -> np.ndarray | None:
-        value, dtype = self.measure(self.inputs[0].static_shape), self.outputs[0].dtype
+        value = self.measure(self.inputs[0].static_shape)
+        dtype = self.outputs[0].dtype
         return np.array(value, dtype.numpy) if _fits(value, dtype) else None
 
     def infer(self) -> StaticShape:
@@ -159,7 +160,8 @@ class Reshape(_Reshaping):
     allowed = {"Tshape": INDICES}
 
     def infer(self) -> StaticShape:
-        old, new = self.inputs[0].static_shape, static_vector(self.inputs[1])
+        old = self.inputs[0].static_shape
+        new = static_vector(self.inputs[1])
         if old is None or new is None or old.count(None) + new.count(None) > 1:
             return new
         have, want = (math.prod(n for n in sizes if n is not None) for sizes in (old, new))
@@ -203,7 +205,8 @@ class ExpandDims(_Reshaping):
     allowed = {"Tdim": INDICES}
 
     def infer(self) -> StaticShape:
-        sizes, axis = self.inputs[0].static_shape, static_int(self.inputs[1])
+        sizes = self.inputs[0].static_shape
+        axis = static_int(self.inputs[1])
         return None if sizes is None or axis is None else inserted(sizes, axis, 1)
 
     def lower(self, x: ir.Value, axis: ir.Value) -> ir.Value:
@@ -308,7 +311,8 @@ class Tile(LoweredOp):
     moved_inputs = slice(1)
 
     def infer(self) -> StaticShape:
-        sizes, counts = self.inputs[0].static_shape, static_vector(self.inputs[1])
+        sizes = self.inputs[0].static_shape
+        counts = static_vector(self.inputs[1])
         if counts is None:
             return unknown_sizes(self.inputs[0].static_rank)
         pairs = zip(counts, shapes.with_rank(sizes, len(counts)), strict=True)
@@ -337,7 +341,8 @@ class BroadcastTo(LoweredOp):
     moved_inputs = slice(1)
 
     def infer(self) -> StaticShape:
-        old, new = self.inputs[0].static_shape, static_vector(self.inputs[1])
+        old = self.inputs[0].static_shape
+        new = static_vector(self.inputs[1])
         if old is None or new is None:
             return new
         shapes.with_rank_at_least(new, len(old))

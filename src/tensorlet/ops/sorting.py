@@ -49,7 +49,8 @@ class TopKV2(HostOp):
         return [np.take_along_axis(x, order, -1), order]
 
     def gradient(self, grad: Tensor | None, _: None) -> list[Tensor | None]:
-        shape, indices = shaping.shape(self.inputs[0]), self.outputs[1]
+        shape = shaping.shape(self.inputs[0])
+        indices = self.outputs[1]
         starts = filling.range(reductions.reduce_prod(shape[:-1])) * shape[-1]
         places = indices + shaping.reshape(starts, joining.concat([shape[:-1], [1]], 0))
         flat = gathering.unsorted_segment_sum(grad, places, reductions.reduce_prod(shape))

@@ -237,7 +237,8 @@ def sparse_reduce_sum(
     reduction_axes: Any = None,
     keep_dims: Any = None,
 ) -> Tensor:
-    x, axis = as_sparse(sp_input), either(axis=axis, reduction_axes=reduction_axes)
+    x = as_sparse(sp_input)
+    axis = either(axis=axis, reduction_axes=reduction_axes)
     # Only the shapes of these are used.
     kept, dropped = (
         reductions.reduce_sum(filling.zeros(x.dense_shape), axis, keep) for keep in (True, False)

@@ -77,7 +77,8 @@ def _atan_ratio(square: float) -> float:
 
 
 def _angle(y: ir.Value, x: ir.Value) -> ir.Value:
-    low, high = ir.minimum(abs(x), abs(y)), ir.maximum(abs(x), abs(y))
+    low = ir.minimum(abs(x), abs(y))
+    high = ir.maximum(abs(x), abs(y))
     ratio = ir.select(ir.equal(low, high), ir.cast(low > 0, x.dtype), low / high)
     angle = ratio * _fitted(_atan_ratio, ratio * ratio, (9, 21))
     angle = ir.select(abs(y) > abs(x), math.pi / 2 - angle, angle)
@@ -287,6 +288,11 @@ def lbeta(x: Any, name: str | None = None) -> Tensor:
         return reductions.reduce_sum(lgamma(x), [-1]) - lgamma(reductions.reduce_sum(x, [-1]))
 
 
-acos, acosh, asin, asinh, atan, atanh = Acos.of, Acosh.of, Asin.of, Asinh.of, Atan.of, Atanh.of
+acos = Acos.of
+acosh = Acosh.of
+asin = Asin.of
+asinh = Asinh.of
+atan = Atan.of
+atanh = Atanh.of
 cosh, sinh, lgamma, digamma = Cosh.of, Sinh.of, Lgamma.of, Digamma.of
 erf, erfc = Erf.dense_or_sparse, Erfc.of

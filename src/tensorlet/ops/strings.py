@@ -75,7 +75,8 @@ class ReduceJoin(HostOp):
         )
 
     def infer(self) -> StaticShape:
-        shape, axes = self.inputs[0].static_shape, constant_value(self.inputs[1])
+        shape = self.inputs[0].static_shape
+        axes = constant_value(self.inputs[1])
         return None if shape is None or axes is None else self._shape(shape, axes)
 
     def compute(self, resources: Resources, x: np.ndarray, axes: np.ndarray) -> list[Any]:
@@ -138,7 +139,10 @@ class StringLength(_Mapping):
     one = staticmethod(len)
 
 
-strip, lower, upper, length = StringStrip.of, StringLower.of, StringUpper.of, StringLength.of
+strip = StringStrip.of
+lower = StringLower.of
+upper = StringUpper.of
+length = StringLength.of
 
 
 class Substr(_Mapping):

@@ -21,7 +21,8 @@ class Device:
 
 def make_residence(config: ConfigProto | None, lock: Any) -> Residence | None:
     """None for a session that stays on the host. Only TENSORLET_BACKEND=xla imports JAX here."""
-    gpu, is_forced = _likely_gpu(config), settings.forced_backend() == "xla"
+    gpu = _likely_gpu(config)
+    is_forced = settings.forced_backend() == "xla"
     if is_forced:
         accelerator.xla_backend()
     return Residence(lock, gpu, is_forced) if is_forced or gpu is not None else None

@@ -141,7 +141,8 @@ def bad_sparse_feed(tensor: SparseTensor, value: Any) -> ValueError:
 def bad_feed_value(tensor: Tensor, value: Any, cause: Exception) -> TypeError | ValueError:
     """For a value that NumPy cannot make into an array of the tensor's dtype."""
     kind = ValueError if isinstance(cause, ValueError) else TypeError
-    problem, advice = str(cause), "Convert the data to numbers or strings that this type can hold."
+    problem = str(cause)
+    advice = "Convert the data to numbers or strings that this type can hold."
     if holds_tensor(value):
         kind = TypeError if isinstance(value, Tensor) else ValueError
         problem = "the value of a feed cannot be a tf.Tensor object."

@@ -97,7 +97,8 @@ class LoadingStep:
         kept: list[tuple[Source, np.ndarray]] = []
         for node in self._assignments:
             assert isinstance(node.op, Assign)
-            variable, tensor = node.overwritten[0].variable, node.inputs[1]
+            variable = node.overwritten[0].variable
+            tensor = node.inputs[1]
             assert isinstance(tensor, Tensor)
             source, array = sources[tensor], self._store.array(variable)
             with _blaming(node.op):

@@ -72,7 +72,8 @@ class Store:
     def adopt(self, variable: Operation, array: np.ndarray) -> None:
         """Gives a variable its first value, or one of another shape, from `aligned_empty`."""
         with self._lock:
-            old, self._arrays[variable] = self._arrays.get(variable), array
+            old = self._arrays.get(variable)
+            self._arrays[variable] = array
             readers = list(self._readers.pop(variable, ()))
         for reader in readers:
             reader.forget()

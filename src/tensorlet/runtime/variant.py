@@ -69,7 +69,9 @@ class Variant:
         return results
 
     def _compile(self) -> None:
-        program, states, store = self.lowered.program, self.lowered.states, self._store
+        program = self.lowered.program
+        states = self.lowered.states
+        store = self._store
         lock = self._placement.native_lock if self._placement and self.lock else self.lock
         require = partial(_require_beside, self._unwritten)
         with waiting.off_the_clock(), locks.preparing:

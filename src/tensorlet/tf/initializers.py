@@ -167,7 +167,8 @@ def _fans(shape: Any) -> dict[str, float]:
     """The last two axes are a layer's inputs and outputs, and those before them its window."""
     sizes = [int(size) for size in shape] or [1]
     *window, inputs, outputs = sizes if len(sizes) > 1 else sizes * 2
-    fan_in, fan_out = inputs * math.prod(window), outputs * math.prod(window)
+    fan_in = inputs * math.prod(window)
+    fan_out = outputs * math.prod(window)
     return {"fan_in": fan_in, "fan_out": fan_out, "fan_avg": (fan_in + fan_out) / 2}
 
 
@@ -194,7 +195,8 @@ class Orthogonal(Initializer):
     def _make(self, shape: Any, dtype: DType) -> Tensor:
         if len(shape) < 2:
             raise ValueError(f"An orthogonal initializer needs two axes or more, not {shape}.")
-        rows, columns = math.prod(int(size) for size in shape[:-1]), int(shape[-1])
+        rows = math.prod(int(size) for size in shape[:-1])
+        columns = int(shape[-1])
         tall = max(rows, columns), min(rows, columns)
         q, r = tf.linalg.qr(random.random_normal(tall, dtype=dtype, seed=self.seed))
         # Without these signs, not every orthogonal matrix would be equally likely.

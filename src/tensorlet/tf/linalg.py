@@ -36,7 +36,9 @@ class LinearOperatorLowerTriangular:
         self, tril: Any, *hints: Any, name: str = "LinearOperatorLowerTriangular", **more_hints: Any
     ) -> None:
         self._matrix = band_part(tril, -1, 0, name)
-        self.name, self.shape, self.dtype = name, self._matrix.shape, self._matrix.dtype
+        self.name = name
+        self.shape = self._matrix.shape
+        self.dtype = self._matrix.dtype
 
     def to_dense(self, name: str | None = None) -> Tensor:
         return self._matrix

@@ -143,7 +143,8 @@ class Variable(Operand):
         # One of an element type that we lack fails only the runs that need it.
         if not isinstance(op, VariableOp | MissingOp):
             raise ValueError(f"'{op.name}' is listed as a variable, but is a {op.type}.")
-        self.op, self.trainable = cast(VariableOp, op), proto.trainable
+        self.op = cast(VariableOp, op)
+        self.trainable = proto.trainable
         self.initializer = self.op.initializer = initializer
         self._read = graph.get_tensor_by_name(with_scope(proto.snapshot_name, scope))
         initial = proto.initial_value_name

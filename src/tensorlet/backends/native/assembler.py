@@ -327,7 +327,10 @@ class Function:
         """`for i in range(start, stop, step): carried = body(i, carried)`."""
         if isinstance(start, int) and isinstance(stop, int) and start + step >= stop:
             return body(start, carried) if start < stop else carried
-        before, head, end, known = self._block, self.label(), self.label(), dict(self._known)
+        before = self._block
+        head = self.label()
+        end = self.label()
+        known = dict(self._known)
         firsts = [self.constant(start), *carried]
         counter, *current = merged = [Reg(self, self.label(), x.dtype, x.lanes) for x in firsts]
         self.jump(head)

@@ -128,7 +128,8 @@ def _sine(x: Reg, quarters_ahead: int) -> Reg:
     for part in _QUARTER:
         wide = _multiply_add(shifted - shift, -part, wide)
     quarters = shifted.view(_integer_type(shifted)).to(_integer_type(x)) + quarters_ahead
-    r, degree = wide.to(x.dtype), 10 if x.dtype.itemsize == 4 else 18
+    r = wide.to(x.dtype)
+    degree = 10 if x.dtype.itemsize == 4 else 18
     terms = [(-1) ** (n // 2) / math.factorial(n) for n in range(degree + 1)]
     sine = _multiply_add(_polynomial(r * r, terms[3::2]), r * r * r, r)
     value = ((quarters & 1) == 0).select((r == 0).select(r, sine), _polynomial(r * r, terms[::2]))

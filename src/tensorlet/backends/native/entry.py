@@ -196,7 +196,8 @@ class _EntryWriter:
         for buffer in buffers:
             for axis, size in enumerate(buffer.shape):
                 shape.offset(axis, INT64).store(self._size(size))
-            rank, dtype = code.constant(len(buffer.shape), INT32), self._dtype(buffer.dtype)
+            rank = code.constant(len(buffer.shape), INT32)
+            dtype = self._dtype(buffer.dtype)
             row_major = code.constant(0, INT32)
             array = code.call(
                 "PyArray_Empty", POINTER, rank, shape, self._new_reference(dtype), row_major
@@ -252,7 +253,8 @@ class _EntryWriter:
     def _lock(self) -> None:
         if not self._program.writes:
             return
-        code, arguments = self._code, self._object("acquire_arguments")
+        code = self._code
+        arguments = self._object("acquire_arguments")
         outcome = code.call(
             "PyObject_Call", POINTER, self._object("acquire"), arguments, self._null
         )
@@ -281,7 +283,8 @@ class _EntryWriter:
     @contextmanager
     def _unblocking(self) -> Iterator[None]:
         code = self._code
-        is_long, thread = self._size(self._work) > _LONG_WORK, code.local(POINTER)
+        is_long = self._size(self._work) > _LONG_WORK
+        thread = code.local(POINTER)
         with code.when(is_long):
             thread.store(code.call("PyEval_SaveThread", POINTER))
         yield

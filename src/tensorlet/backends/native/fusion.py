@@ -49,7 +49,8 @@ class Fusion:
         self._previous: dict[Instruction, Instruction] = {}
         latest: dict[Instruction, Instruction] = {}
         for state, value in (x.operands for x in tasks.instructions if x.primitive == "write"):
-            self._previous[value], latest[state] = latest.get(state, state), value
+            self._previous[value] = latest.get(state, state)
+            latest[state] = value
         self._settle_writes(self._place_all())
 
     def _place_all(self) -> list[tuple[Instruction, int]]:
@@ -117,7 +118,8 @@ class Fusion:
 
     def _fits(self, value: Instruction, stop: int) -> bool:
         """Whether `value` can be computed straight into the memory of the one that it replaces."""
-        old, start = self._previous[value], self._position[self._tasks.of[value][0]]
+        old = self._previous[value]
+        start = self._position[self._tasks.of[value][0]]
         return (
             value.primitive != "concat"
             and start >= stop

@@ -66,7 +66,8 @@ class NestBuilder:
 
         first_loop, x = len(self._sizes), value.operands[0]
         if value.primitive == "matmul":
-            batch, split = value.attrs["batch"], x.rank - value.attrs["depth"]
+            batch = value.attrs["batch"]
+            split = x.rank - value.attrs["depth"]
             depth = [{} if is_one(size) else new_loop(size) for size in x.shape[split:]]
             a = self._read(x, [*index[:split], *depth])
             factors = [a, self._read(value.operands[1], [*index[:batch], *depth, *index[split:]])]

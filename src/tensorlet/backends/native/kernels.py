@@ -73,7 +73,8 @@ class _KernelWriter:
         code.line("ret void")
 
     def _parallel_order(self) -> list[int]:
-        vector, tiled = self._schedule.vector_loop, list(self._schedule.unroll)
+        vector = self._schedule.vector_loop
+        tiled = list(self._schedule.unroll)
         if self._nest.reduction:
             if self._nest.strip is not None:
                 tiled.reverse()  # all of a panel is in cache
@@ -147,7 +148,9 @@ class _KernelWriter:
 
         Each step of `loop` asks for a little, since many requests at once would stall it.
         """
-        nest, vector, code = self._nest, self._schedule.vector_loop, self._code
+        nest = self._nest
+        vector = self._schedule.vector_loop
+        code = self._code
         steps = nest.count([loop])
         wanted = [
             self._pointer(expr, copy)
@@ -158,7 +161,8 @@ class _KernelWriter:
         ]
         if not wanted:
             return lambda: None
-        table, share = code.local(POINTER, len(wanted)), -(-len(wanted) // steps)
+        table = code.local(POINTER, len(wanted))
+        share = -(-len(wanted) // steps)
         for position, pointer in enumerate(wanted):
             table.offset(position, POINTER).store(pointer)
 
@@ -173,7 +177,8 @@ class _KernelWriter:
     def _reduce(self, copies: list[Copy]) -> None:
         reduction, schedule = self._nest.reduction, self._schedule
         assert reduction is not None
-        combine, dtype = OPERATIONS[reduction.combine], reduction.total.dtype
+        combine = OPERATIONS[reduction.combine]
+        dtype = reduction.total.dtype
         loops = sorted(self._nest.reduced, key=lambda loop: loop == schedule.vector_loop)
         is_across = schedule.vector_loop in loops
         prefetch = self._prefetcher(copies, loops[-1]) if loops else lambda: None
@@ -208,7 +213,8 @@ class _KernelWriter:
         """A block is some steps of one loop, with all the steps of the loops inside it."""
         reduction = self._nest.reduction
         assert reduction is not None
-        steps, dtype = _BLOCK if reduction.is_product else _PLAIN_BLOCK, reduction.long_dtype
+        steps = _BLOCK if reduction.is_product else _PLAIN_BLOCK
+        dtype = reduction.long_dtype
         for split in reversed(range(len(loops))):
             size = self._size(self._nest.sizes[loops[split]])
             width = self._schedule.width(loops[split])
@@ -265,7 +271,8 @@ class _KernelWriter:
         loop = transposing_loop(expr, self._schedule)
         if loop is None or isinstance(lanes.active, Reg) or self._cursors[loop].count == 1:
             return vectors.load(self._pointer(expr, copy), expr.dtype, lanes, stride)
-        first, count = self._pointer(expr, copy | {loop: 0}), self._cursors[loop].count
+        first = self._pointer(expr, copy | {loop: 0})
+        count = self._cursors[loop].count
         rows = [
             vectors.load(
                 first.offset(stride * lane, expr.dtype), expr.dtype, Lanes(lanes.width, count)
@@ -312,7 +319,8 @@ class _KernelWriter:
 
     def _pointer(self, expr: Expr, copy: Copy) -> Reg:
         shared, own = self._offsets(expr, copy)
-        buffer, start = self._nest.buffers.index(expr.detail), expr.form.get(None, 0)
+        buffer = self._nest.buffers.index(expr.detail)
+        start = expr.form.get(None, 0)
         if isinstance(start, Dim):
             base = self._parameter(Place(buffer, start))
         else:

@@ -123,8 +123,10 @@ class Layout:
         return [x for layout in self.with_inner() for x in layout.steps if isinstance(x, Tiled)]
 
     def _repeat(self, instruction: Instruction) -> Repeat:
-        loop, buffers = instruction.attrs["loop"], [self._buffers[x] for x in instruction.operands]
-        first, second = len(loop.carried), len(loop.carried) + len(loop.rows)
+        loop = instruction.attrs["loop"]
+        buffers = [self._buffers[x] for x in instruction.operands]
+        first = len(loop.carried)
+        second = len(loop.carried) + len(loop.rows)
         self._buffers.update(zip((x.last for x in loop.carried), buffers, strict=False))
         emitted = [self._new_buffer(row.stack) for row in loop.emitted]
         body = Layout(loop.body, self._machine)

@@ -42,7 +42,8 @@ def object_code(text: str, machine: Machine) -> bytes:
         def parsed() -> Any:
             # A context of its own, since one keeps every constant that it has seen.
             module = llvm.parse_assembly(text, llvm.create_context())
-            module.triple, module.data_layout = machine.triple, str(target.target_data)
+            module.triple = machine.triple
+            module.data_layout = str(target.target_data)
             module.verify()
             return module
 

@@ -48,7 +48,8 @@ class _PartWriter:
         stretch = self._frame.offset(1, INT64).load(INT64)
         self._memory = self._frame.load(POINTER).offset(thread * stretch, BYTE)
         self._offsets, _ = region.slots.offsets(self._read)
-        tiling, tiles = region.tiling, _tile_count(region, self._value)
+        tiling = region.tiling
+        tiles = _tile_count(region, self._value)
 
         def do_tile(tile: Reg) -> None:
             start = self._symbols[START] = tile * tiling.size

@@ -43,7 +43,8 @@ def has_small_result(nest: Nest) -> bool:
 
 def cut_of(nest: Nest) -> Cut:
     batch, rows, columns = _roles(nest)
-    depth, width = nest.count(nest.reduced), max(nest.count(rows), nest.count(columns))
+    depth = nest.count(nest.reduced)
+    width = max(nest.count(rows), nest.count(columns))
     if nest.count(batch) >= _LONG_LOOP and not nest.is_innermost(outermost(nest, batch)):
         return Cut(outermost(nest, batch))
     # Each part has a result of its own, which must be small beside the operands.

@@ -60,7 +60,8 @@ def addresses() -> dict[str, int]:
     for name in _PYTHON_FUNCTIONS:
         found[name] = ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value
     if sys.platform == "win32":
-        give_way, clock = ctypes.windll.kernel32.SwitchToThread, ctypes.cdll.ucrtbase.clock
+        give_way = ctypes.windll.kernel32.SwitchToThread
+        clock = ctypes.cdll.ucrtbase.clock
     else:
         give_way, clock = ctypes.CDLL(None).sched_yield, ctypes.CDLL(None).clock
     found["give_way"] = ctypes.cast(give_way, ctypes.c_void_p).value

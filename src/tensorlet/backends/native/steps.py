@@ -111,7 +111,8 @@ class StepWriter:
         self._unwatched.store(unwatched)
         with code.when(unwatched > _WORK_BETWEEN_READINGS):
             self._unwatched.store(code.constant(0))
-            now, last = code.call("clock", INT32), self._last_look.load(INT32)
+            now = code.call("clock", INT32)
+            last = self._last_look.load(INT32)
             # A call's first reading only starts the count. The clock may wrap around, or fail.
             last = (last == 0).select(now, last)
             is_due = (now - last > _TICKS_BETWEEN_LOOKS) | (now - last < 0) | (now == -1)

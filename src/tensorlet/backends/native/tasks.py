@@ -194,7 +194,8 @@ class Tasks:
 
 def _is_worth_packing(matmul: Instruction) -> bool:
     a, b = matmul.operands
-    batch, split = matmul.attrs["batch"], a.rank - matmul.attrs["depth"]
+    batch = matmul.attrs["batch"]
+    split = a.rank - matmul.attrs["depth"]
     sizes = product(matmul.shape[batch:split]), product(matmul.shape[split:])
     is_cached = dims.typical(product(b.shape[batch:])) * b.dtype.itemsize <= CACHED_BYTES
     is_wide = min(map(dims.typical, sizes)) >= _WORTH_PACKING

@@ -97,7 +97,8 @@ class Tiling:
 
 
 def _tile_size(region: Region, local: Collection[Buffer]) -> int:
-    length, cuts = typical(region.length), [cut for _, cut in region.members]
+    length = typical(region.length)
+    cuts = [cut for _, cut in region.members]
     used = [nest.buffers for nest, _ in region.members]
     live = sum(map(typical, Slots(used, set(region.buffers).difference(local)).sizes))
     tiles = max(2, min(region.effort // LEAST_EFFORT, _MOST_PARTS), live // CACHED_BYTES)

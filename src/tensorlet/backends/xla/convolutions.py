@@ -24,7 +24,8 @@ def as_convolution(matmul: Instruction, values: Mapping[Instruction, Array]) -> 
     a, b = (values[x] for x in matmul.operands)
     if a.dtype.kind != "f":
         return None
-    batch, first_summed = matmul.attrs["batch"], a.ndim - matmul.attrs["depth"]
+    batch = matmul.attrs["batch"]
+    first_summed = a.ndim - matmul.attrs["depth"]
     base, walks = _behind(matmul.operands[0], values)
     along = [[i for i in sorted(walks) if walks[i].axis == axis] for axis in range(base.ndim)]
     pairs = [axes for axes in along if len(axes) > 1]
@@ -32,7 +33,8 @@ def as_convolution(matmul: Instruction, values: Mapping[Instruction, Array]) -> 
         return None
     if not all(len(pair) == 2 and batch <= pair[0] < first_summed <= pair[1] for pair in pairs):
         return None
-    positions, taps = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    positions = [pair[0] for pair in pairs]
+    taps = [pair[1] for pair in pairs]
     lone = [axes[0] for axes in along if len(axes) == 1]
     groups = [i for i in lone if i < batch]
     images = [i for i in lone if batch <= i < first_summed]

@@ -154,7 +154,8 @@ def _except(node: Node) -> None:
 
 def _backquotes(node: Node) -> None:
     if node.children[0].type == token.BACKQUOTE:
-        node.children[0].value, node.children[-1].value = "(repr((", ")))"
+        node.children[0].value = "(repr(("
+        node.children[-1].value = ")))"
 
 
 def _parenthesize(node: Node) -> None:

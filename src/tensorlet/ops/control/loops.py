@@ -222,7 +222,8 @@ class _LoopGradient:
             last = self._result(carried, "last")
             return forward.initial[x], lambda outputs: outputs[last]
         if x in forward.rows:
-            stack, rows = forward.rows[x], self._result(sources.identity(grad), "stacked")
+            stack = forward.rows[x]
+            rows = self._result(sources.identity(grad), "stacked")
             # Without a trip, nothing else would tell the shape of a row.
             return stack, lambda outputs: shaping.reshape(outputs[rows], shaping.shape(stack))
         if isinstance(grad, IndexedSlices):

@@ -97,7 +97,8 @@ def _by_phase(grad: Value, filter: Value, slides: Sequence[Slide], done: int) ->
 
 def _phases(slide: Slide) -> list[tuple[Size, Size, Size]]:
     """The runs of phases that have equally many taps: their start, their length, and that many."""
-    taps, longer = slide.length // slide.stride, slide.length % slide.stride
+    taps = slide.length // slide.stride
+    longer = slide.length % slide.stride
     runs: list[tuple[Size, Size, Size]] = [
         (0, longer, taps + 1),
         (longer, slide.stride - longer, taps),

@@ -39,7 +39,8 @@ def _pool(
         is_line = format.rank == 3
         axis = format.spatial_axes[0]
         if is_line:
-            x, format = shaping.expand_dims(x, axis), Format.like(format.name, 2)
+            x = shaping.expand_dims(x, axis)
+            format = Format.like(format.name, 2)
             sizes = {key: [*value[:axis], 1, *value[axis:]] for key, value in sizes.items()}
         build = _KINDS[kind][format.rank - 4].apply
         pooled = build(x, name=scope, padding=text(padding), data_format=format.name, **sizes)

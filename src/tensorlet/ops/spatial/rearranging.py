@@ -30,7 +30,8 @@ class _Blocks(LoweredOp):
 
     def shape_from(self, shape: Any) -> tuple[Any, ...]:
         check_choice(self, "data_format", ["NHWC", "NCHW"])
-        format, block = Format(self.attrs["data_format"]), self.attrs["block_size"]
+        format = Format(self.attrs["data_format"])
+        block = self.attrs["block_size"]
         if block < 2:
             raise ValueError("block_size must be at least 2")
         shape = shapes.with_rank(shape, 4)
@@ -46,7 +47,8 @@ class _Blocks(LoweredOp):
         raise NotImplementedError
 
     def lower(self, x: ir.Value) -> ir.Value:
-        format, shape = Format(self.attrs["data_format"]), self.shape_from(x.shape)
+        format = Format(self.attrs["data_format"])
+        shape = self.shape_from(x.shape)
         x = format.channels_last(x)
         batch, rows, columns, channels = x.shape
         x = ir.reshape(x, [batch, *self.split(rows, columns, channels, self.attrs["block_size"])])
@@ -100,7 +102,8 @@ class _Interleaving(LoweredOp):
         return tuple(self.shape_from(shape, blocks.tolist(), borders.tolist()))
 
     def sizes(self, x: ir.Value, blocks: ir.Value, borders: ir.Value) -> tuple[Any, Any, Any]:
-        counts, widths = [int(n) for n in size_vector(blocks)], ir.known_sizes(borders)
+        counts = [int(n) for n in size_vector(blocks)]
+        widths = ir.known_sizes(borders)
         if borders.shape != (len(counts), 2) or x.rank <= len(counts) or min(counts) < 1:
             raise ValueError(f"Blocks of {counts} do not fit shape {ir.examples(x.shape)}")
         if any(width < 0 for pair in widths for width in pair):

@@ -91,7 +91,9 @@ def overlaid(x: Value, slides: Sequence[Slide]) -> Value:
 def _overlaid(x: Value, axis: int, slide: Slide) -> Value:
     if slide.dilation > 1:
         x = spread(x, axis + 1, slide.dilation)
-    head, tail, count = x.shape[:axis], x.shape[axis + 2 :], slide.count
+    head = x.shape[:axis]
+    tail = x.shape[axis + 2 :]
+    count = slide.count
     stride = slide.span if count == 1 else slide.stride
     # A window is cut into parts of one stride. Part t of window i lands on stretch i + t.
     parts = (slide.span + stride - 1) // stride

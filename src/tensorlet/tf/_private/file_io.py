@@ -10,7 +10,10 @@ from .. import gfile
 from ..compat import as_bytes
 
 FileIO = gfile.GFile
-copy, rename, stat, walk = gfile.Copy, gfile.Rename, gfile.Stat, gfile.Walk
+copy = gfile.Copy
+rename = gfile.Rename
+stat = gfile.Stat
+walk = gfile.Walk
 create_dir, recursive_create_dir = gfile.MkDir, gfile.MakeDirs
 delete_file, delete_recursively = gfile.Remove, gfile.DeleteRecursively
 file_exists, is_directory = gfile.Exists, gfile.IsDirectory

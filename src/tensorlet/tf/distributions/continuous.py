@@ -206,7 +206,9 @@ class Gamma(Distribution):
         return self._mean() / self.rate
 
     def _kl_divergence(self, other: "Gamma") -> Tensor:
-        a, b, ratio = self.concentration, other.concentration, other.rate / self.rate
+        a = self.concentration
+        b = other.concentration
+        ratio = other.rate / self.rate
         return (
             (a - b) * tf.digamma(a)
             + tf.lgamma(b)

@@ -91,7 +91,8 @@ def get_checkpoint_state(checkpoint_dir: Any, latest_filename: str | None = None
         state = messages.parse_text(messages.CheckpointState, file.read())
         if not state.model_checkpoint_path:
             raise Corrupt("it names no checkpoint")
-    folder, paths = os.fsdecode(checkpoint_dir), state.all_model_checkpoint_paths
+    folder = os.fsdecode(checkpoint_dir)
+    paths = state.all_model_checkpoint_paths
     state.model_checkpoint_path = os.path.join(folder, state.model_checkpoint_path)
     paths[:] = [os.path.join(folder, path) for path in paths]
     return state

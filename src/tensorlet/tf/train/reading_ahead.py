@@ -56,7 +56,9 @@ class _Filler:
 
     def __call__(self) -> None:
         """An ordinary run does the waiting. Whatever else the source has ready follows it."""
-        session, enqueue, outputs = self._session, self._enqueue, self._source.outputs
+        session = self._session
+        enqueue = self._enqueue
+        outputs = self._source.outputs
         session.run(enqueue)
         source, queue = session.run([self._source.inputs[0], enqueue.inputs[0]])
         elements = source.take_ready(self._count)

@@ -122,7 +122,8 @@ class Saver:
         others = [pair for pair in self._last_checkpoints if _place(pair[0]) != place]
         kept = [*others, (prefix, time.time())] if most else others
         retired = [kept.pop(0)] if 0 < most < len(kept) else []
-        folder, paths = os.path.dirname(state_path), [path for path, _ in kept]
+        folder = os.path.dirname(state_path)
+        paths = [path for path, _ in kept]
         state = checkpoint_state.generate_checkpoint_state_proto(folder, prefix, paths)
         if self._save_relative_paths:
             listed = state.all_model_checkpoint_paths

@@ -72,7 +72,8 @@ def build(
 
 def _save(path: Tensor, saved: list[Saved], version: int) -> Tensor:
     op_type, name = (saving.SaveV2, None) if version == V2 else (saving.SaveSlices, "save")
-    names, values = [x.name for x in saved], [x.value for x in saved]
+    names = [x.name for x in saved]
+    values = [x.value for x in saved]
     with control_dependencies([op_type.build(path, names, [""] * len(saved), values, name=name)]):
         return sources.identity(path, name="control_dependency")
 
@@ -105,7 +106,8 @@ def _save_merged(path: Tensor, shards: list[list[Saved]]) -> Tensor:
 
 
 def _restore(path: Tensor, saved: list[Saved], reshape: bool, name: str) -> Operation:
-    names, types = [x.name for x in saved], [x.value.dtype.base_dtype for x in saved]
+    names = [x.name for x in saved]
+    types = [x.value.dtype.base_dtype for x in saved]
     with device(_CPU):
         values = restoring.RestoreV2.build(path, names, [""] * len(saved), dtypes=types).outputs
     assignments = [

@@ -118,7 +118,8 @@ class _ShareOfHits(Metric):
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         y_true, y_pred = aligned(y_true, y_pred)
         if self.class_id is not None:
-            y_true, y_pred = y_true[..., self.class_id], y_pred[..., self.class_id]
+            y_true = y_true[..., self.class_id]
+            y_pred = y_pred[..., self.class_id]
         limit = 0.5 if self.thresholds is None else self.thresholds
         actual = tf.cast(y_true, tf.bool)
         predicted = tf.cast(y_pred, self.dtype) > limit

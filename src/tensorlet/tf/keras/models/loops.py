@@ -35,7 +35,8 @@ def measure(model: Any, mode: str, data: Any, callbacks: CallbackList) -> dict[s
         begin(index, logs)
         results = dict(zip(names, model._step(mode, arrays), strict=True))
         weight = 1 if data.samples is None else size
-        total, count = total + float(results["loss"]) * weight, count + weight
+        total = total + float(results["loss"]) * weight
+        count = count + weight
         end(index, logs | results)
         if mode == "train" and model.stop_training:
             return results | {"loss": total / count}

@@ -87,7 +87,8 @@ class DataSet:
 
     def _shuffle(self) -> None:
         order = np.random.permutation(self._num_examples)
-        self._images, self._labels = self._images[order], self._labels[order]
+        self._images = self._images[order]
+        self._labels = self._labels[order]
 
     def next_batch(
         self, batch_size: int, fake_data: bool = False, shuffle: bool = True
@@ -97,7 +98,8 @@ class DataSet:
         if shuffle and start == self._epochs_completed == 0:
             self._shuffle()
         end = self._index_in_epoch = start + batch_size
-        images, labels = self._images[start:end], self._labels[start:end]
+        images = self._images[start:end]
+        labels = self._labels[start:end]
         if end <= self._num_examples:
             return images, labels
         self._epochs_completed += 1
