@@ -53,7 +53,9 @@ class Plan:
 
     def run(self, given: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Unless there is an `only_segment`, the results may be arrays that live on elsewhere."""
-        values = self._constants | dict(zip(self._given, given, strict=True))
+        values = self._constants.copy()
+        if given:
+            values.update(zip(self._given, given, strict=True))
         for step in self._steps:
             step.run(values)
             self._context.store.check_running()

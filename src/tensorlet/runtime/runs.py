@@ -62,11 +62,16 @@ class Run:
             if error.op and error.op.type == "Placeholder" and not error.details:
                 failures.explain_unfed(error, self._fetches, self.feeds)
             raise
+        if self._conditions:
+            results = self._after_predicates(results)
+        return [*map(self._for_caller, results), None]
+
+    def _after_predicates(self, results: list[np.ndarray]) -> list[np.ndarray]:
         for (tensor, condition), value in zip(self._conditions, results, strict=False):
             if value != condition.value:
                 message = f"{tensor.name} has no value: it is in a branch that was not taken."
                 raise errors.InvalidArgumentError(None, tensor.op, message)
-        return [*map(self._for_caller, results[len(self._conditions) :]), None]
+        return results[len(self._conditions) :]
 
     def _for_caller(self, array: np.ndarray) -> Any:
         """Scalars come unwrapped. What a host op or a feed gave may live on elsewhere."""

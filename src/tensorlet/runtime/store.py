@@ -85,6 +85,8 @@ class Store:
             return self._arrays.setdefault(op, op.initial_state())
 
     def lookup(self, key: object, create: Callable[[], Resource]) -> Resource:
+        if (resource := self._resources.get(key)) is not None:
+            return resource
         with self._lock:
             # Nobody would ever close a queue that was made later, or wake its waiters.
             self._check_open()
