@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import textwrap
 import threading
@@ -6,6 +7,9 @@ import threading
 import pytest
 
 from tensorlet import ir, tf
+
+# A shell starts its background jobs deaf to Ctrl-C, which some tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Everything(set):
