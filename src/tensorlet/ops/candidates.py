@@ -79,11 +79,15 @@ class _Sampler(HostOp):
                 f"Cannot draw {count} distinct classes out of {self.attrs['range_max']}"
             )
         drawn: list[int] = []
+        distinct: dict[int, None] = {}
         for classes in self._draws(resources):
             drawn += classes
-            found = list(dict.fromkeys(drawn)) if is_unique else drawn
-            if len(found) >= count:
+            if not is_unique:
                 break
+            distinct.update(dict.fromkeys(classes))
+            if len(distinct) >= count:
+                break
+        found = list(distinct) if is_unique else drawn
         tries = drawn.index(found[count - 1]) + 1 if is_unique else count
         sampled = np.fromiter(found, np.int64, count)
         with np.errstate(all="ignore"):
