@@ -5,11 +5,10 @@ This Python needs JAX for that GPU. All runtimes must agree on the loss.
 """
 
 import argparse
-import math
 import sys
 
 from classifiers import EVERY_CLASSIFIER
-from workloads import HERE, run
+from workloads import HERE, agree, run
 
 NAMES = ["mnist_mlp", "mlp_wide", "mlp_large", "convnet", "vgg", "pinn_wide", "rnn_lstm"]
 TENSORLET = [sys.executable, "-m", "tensorlet", "run", HERE / "workloads_on_tf.py"]
@@ -37,7 +36,7 @@ def main():
         cells = [f"{found[x]['us']:,.0f}" if x in found else "" for x in header[1:]]
         print("| " + " | ".join([name, *cells]) + " |", flush=True)
         losses = {column: figures["loss"] for column, figures in found.items()}
-        if not all(math.isclose(loss, losses["CPU"], rel_tol=1e-4) for loss in losses.values()):
+        if not agree(losses, "CPU"):
             disagreements.append(f"The losses for {name} differ: {losses}")
     if disagreements:
         sys.exit("\n".join(disagreements))

@@ -40,6 +40,10 @@ def one_core_busy():
             spinner.kill()
 
 
+def agree(losses, reference):
+    return all(math.isclose(loss, losses[reference], rel_tol=1e-4) for loss in losses.values())
+
+
 def measure(name, commands):
     found = {
         runtime: run(command, name)
@@ -47,7 +51,7 @@ def measure(name, commands):
         if name in CLASSIFIERS or runtime in ("Tensorlet", *TENSORFLOWS)
     }
     losses = {x: figures["loss"] for x, figures in found.items() if (name, x) not in OTHER_ORDER}
-    if not all(math.isclose(loss, losses["Tensorlet"], rel_tol=1e-4) for loss in losses.values()):
+    if not agree(losses, "Tensorlet"):
         sys.exit(f"The losses for {name} differ: {losses}")
     with one_core_busy():
         found["Tensorlet"]["busy_us"] = run(commands["Tensorlet"], name)["us"]

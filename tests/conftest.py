@@ -30,6 +30,21 @@ def alone(monkeypatch):
     monkeypatch.setattr(threading, "enumerate", lambda: [x for x in listed() if x not in earlier])
 
 
+@pytest.fixture
+def overtake():
+    """Runs `second` while another thread's run of `first` is waiting for the write lock."""
+
+    def run(session, first, second):
+        waiting = threading.Thread(target=session.run, args=[first])
+        with session._store.write_lock:
+            waiting.start()
+            waiting.join(0.2)
+            session.run(second)
+        waiting.join()
+
+    return run
+
+
 @pytest.fixture(params=["interpreter", "native"])
 def backend(request, monkeypatch):
     monkeypatch.setenv("TENSORLET_BACKEND", request.param)

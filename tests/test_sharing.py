@@ -83,19 +83,14 @@ def test_no_thread_loses_what_it_appends_to_a_variable(session):
 
 
 @pytest.mark.parametrize("earlier_runs", [0, 1])
-def test_an_update_that_waits_while_its_variable_is_resized_counts(session, earlier_runs):
+def test_an_update_that_waits_while_its_variable_is_resized_counts(session, earlier_runs, overtake):
     v = tf.Variable([0], validate_shape=False)
     add = tf.scatter_add(v, [0], [1]).op
     grow = tf.assign(v, tf.concat([v, [7]], 0), validate_shape=False).op
     session.run(v.initializer)
     for _ in range(earlier_runs):
         session.run(add)
-    waiting = threading.Thread(target=session.run, args=[add])
-    with session._store.write_lock:
-        waiting.start()
-        waiting.join(0.2)
-        session.run(grow)
-    waiting.join()
+    overtake(session, add, grow)
     assert session.run(v).tolist() == [earlier_runs + 1, 7]
 
 

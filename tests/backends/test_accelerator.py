@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 from collections import Counter, OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
@@ -183,16 +182,11 @@ def test_threads_on_both_sides_lose_no_update(counts):
     assert session.run(v).tolist() == [450] * 3
 
 
-def test_native_code_that_waits_as_its_variable_leaves_loses_no_update(counts):
+def test_native_code_that_waits_as_its_variable_leaves_loses_no_update(counts, overtake):
     v, on_gpu, on_host = counter()
     session = started(eager())
     session.run(on_host)
-    waiting = threading.Thread(target=session.run, args=[on_host])
-    with session._store.write_lock:
-        waiting.start()
-        waiting.join(0.2)
-        session.run(on_gpu)
-    waiting.join()
+    overtake(session, on_host, on_gpu)
     session.run(on_gpu)
     assert session.run(v).tolist() == [4] * 3
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tensorlet.ir import Instruction, Program, Size, dims
+from tensorlet.ir import Instruction, Program, dims
 from tensorlet.ir.primitives import VIEWS
 
 from . import memory
@@ -16,7 +16,7 @@ class Footprint:
     def __init__(self, program: Program) -> None:
         self._program = program
         # A bound that is quick to work out, and settles nearly all programs.
-        self._bound = 2 * sum(map(_bytes, (*program.everything(), *program.results)))
+        self._bound = 2 * sum(x.bytes for x in (*program.everything(), *program.results))
 
     def of(self, arguments: Sequence[np.ndarray]) -> int:
         """In bytes. What is too small to matter counts as nothing."""
@@ -24,20 +24,16 @@ class Footprint:
         return _peak(self._program, arguments) if is_large else 0
 
 
-def _bytes(x: Instruction) -> Size:
-    return x.size * x.dtype.itemsize
-
-
 def _peak(program: Program, arguments: Sequence[np.ndarray]) -> int:
     """Goes backwards, so that a value is live from when it is first seen until it is made."""
 
     def held(x: Instruction) -> int:
-        return 0 if x.primitive in _HOLDING_NOTHING else dims.value_for(_bytes(x), arguments)
+        return 0 if x.primitive in _HOLDING_NOTHING else dims.value_for(x.bytes, arguments)
 
     made = set(program.instructions)
     written = [x.operands[1] for x in program.instructions if x.primitive == "write"]
     # Results and written values are copied.
-    copies = sum(dims.value_for(_bytes(x), arguments) for x in (*program.results, *written))
+    copies = sum(dims.value_for(x.bytes, arguments) for x in (*program.results, *written))
     live = made.intersection(program.results)
     total = sum(map(held, live))
     peak = total + copies

@@ -5,7 +5,7 @@ figures for a few cores beside a GPU on PCIe. They have not been measured.
 """
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class OffloadMeter:
         self._symbols = program.symbols
         self._unpaid_left = _MOST_UNPAID if is_asked_for else 0
         self._cost = _COMPILING_PROGRAM + _COMPILING_INSTRUCTION * len(program.everything())
-        moved = _bytes([*program.arguments, *program.results])
+        moved = sum(x.bytes for x in (*program.arguments, *program.results))
         self._gain = _saving(program, is_kept_off) - _CALL - _MOVED_BYTE * moved
         self._unpaid: OrderedDict[tuple[int, ...], int] = OrderedDict()
 
@@ -90,7 +90,3 @@ def _work(x: Instruction) -> Size:
     # These two change a part of their first operand, in place.
     touched = x.operands[-1] if x.primitive in ("reduce", "scatter", "update") else x
     return _ELEMENT * touched.size
-
-
-def _bytes(values: Iterable[Instruction]) -> Size:
-    return sum(x.size * x.dtype.itemsize for x in values)

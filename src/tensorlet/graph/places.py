@@ -29,8 +29,7 @@ class Place(NamedTuple):
 
     def quoted(self) -> str:
         """With the line's text, if that can be found."""
-        text = linecache.getline(self.file, self.line).strip()
-        text = text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
+        text = shortened(linecache.getline(self.file, self.line).strip())
         return f"{self}: {text}" if text else str(self)
 
 
@@ -62,6 +61,10 @@ def operand_lines(tensors: Sequence[Any], sizes: Sequence[Any] = ()) -> list[str
         f"  operand {position + 1} is {kind}, from {described(source(tensors[position].op))}"
         for position, kind in list(firsts.values())[:_MOST_OPERANDS]
     ]
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
 
 
 def source(op: Any) -> Any:

@@ -43,6 +43,10 @@ class Instruction:
     def size(self) -> Size:
         return dims.product(self.shape)
 
+    @property
+    def bytes(self) -> Size:
+        return self.size * self.dtype.itemsize
+
 
 class CheckFailed(Exception):
     """A `check` stopped the program. The writes before it have happened."""

@@ -1,6 +1,9 @@
 """Ops that put a border around a tensor."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from tensorlet import ir
 from tensorlet.graph import constants, shapes
@@ -140,3 +143,14 @@ def pad(
     if not holds_tensor(constant_values) and constant_values == 0:
         return Pad.apply(tensor, paddings, name=name)
     return PadV2.apply(tensor, paddings, constant_values, name=name)
+
+
+def stacked_with_padding(
+    arrays: Sequence[np.ndarray], least: Sequence[int], filler: np.ndarray
+) -> np.ndarray:
+    """A batch of arrays of one rank. Each size is the largest of theirs, and of `least`."""
+    sizes = map(max, least, *(x.shape for x in arrays))
+    batch = np.full([len(arrays), *sizes], filler, filler.dtype)
+    for row, x in enumerate(arrays):
+        batch[row, ...][tuple(map(slice, x.shape))] = x[()]
+    return batch

@@ -11,7 +11,7 @@ from tensorlet.graph.attributes import SEEDS, SHARING, OneOf
 from tensorlet.graph.operation import HandleOp, HostOp, Operation, Resources, origin
 from tensorlet.graph.shapes import StaticShape
 
-from . import philox
+from . import padding, philox
 from .buffers import Buffer
 
 _RUNNER_FAILURES = "errors of queue runners"
@@ -136,11 +136,8 @@ class _DequeueBatch(Dequeue):
 
 def _padded(arrays: Sequence[np.ndarray]) -> np.ndarray:
     dtype = arrays[0].dtype
-    largest = np.max([x.shape for x in arrays], axis=0)
-    batch = np.full([len(arrays), *largest], b"" if dtype.kind == "O" else 0, dtype)
-    for row, array in zip(batch, arrays, strict=True):
-        row[tuple(map(slice, array.shape))] = array
-    return batch
+    zero = np.array(b"" if dtype.kind == "O" else 0, dtype)
+    return padding.stacked_with_padding(arrays, arrays[0].shape, zero)
 
 
 class QueueDequeueManyV2(_DequeueBatch):

@@ -19,7 +19,6 @@ from tensorlet.graph.tensor import Tensor
 from .nodes import Node, Version
 from .pruning import Element, ancestors
 
-_LONGEST_REPR = 80
 _OVERWRITTEN = (
     "It looks like the result of an earlier run. A line such as `loss = sess.run(loss)` "
     "overwrites the name with its own result: give the result another name."
@@ -116,8 +115,7 @@ def unknown_fetch(fetch: Any, cause: Exception) -> ValueError:
 
 
 def _brief(value: Any) -> str:
-    text = " ".join(repr(value).split())
-    return text if len(text) <= _LONGEST_REPR else text[: _LONGEST_REPR - 3] + "..."
+    return places.shortened(" ".join(repr(value).split()))
 
 
 def bad_feed_key(key: Any, cause: Exception) -> TypeError:

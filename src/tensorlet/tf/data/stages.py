@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tensorlet.graph.errors import InvalidArgumentError, OpError
-from tensorlet.ops import philox
+from tensorlet.ops import padding, philox
 
 from .streams import FAILURES, Element, Stream, attempted, raising
 
@@ -127,11 +127,7 @@ def padded(parts: Sequence[np.ndarray], wanted: Sequence[int], filler: np.ndarra
         ):
             message = f"Cannot pad a tensor of shape {list(shape)} to {list(wanted)}."
             raise InvalidArgumentError(None, None, message)
-    sizes = map(max, wanted, *(x.shape for x in parts))
-    result = np.full([len(parts), *sizes], filler, filler.dtype)
-    for row, x in enumerate(parts):
-        result[row, ...][tuple(map(slice, x.shape))] = x[()]
-    return result
+    return padding.stacked_with_padding(parts, wanted, filler)
 
 
 def shuffled(stream: Stream, size: int, words: philox.Stream) -> Iterator[Any]:

@@ -148,7 +148,7 @@ class LSTMCell(_Cell):
         return self.weight("bias", (width,), initializer=chosen)
 
     def call(self, inputs: Any, states: Any, training: Any = None) -> Any:
-        (h, c) = states
+        h, c = states
         gate = self.recurrent_activation
         enter, keep, fresh, show = tf.split(self._summed(inputs, h, training), 4, 1)
         c = gate(keep) * c + gate(enter) * self.activation(fresh)

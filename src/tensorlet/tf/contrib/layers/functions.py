@@ -6,6 +6,7 @@ from typing import Any
 
 from tensorlet import tf
 from tensorlet.graph.tensor import Tensor
+from tensorlet.ops.families import as_list
 
 from ...layers import classic, convolutional
 from ..framework import add_arg_scope, model_variable
@@ -296,6 +297,6 @@ def stack(inputs: Any, layer: Callable[..., Tensor], stack_args: Any, **kwargs: 
         "Stack",
         inputs,
         layer,
-        [x if isinstance(x, list | tuple) else [x] for x in stack_args],
+        list(map(as_list, stack_args)),
         kwargs,
     )

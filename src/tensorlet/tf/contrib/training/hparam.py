@@ -55,7 +55,7 @@ class HParams:
             match = _ASSIGNMENT.match(values, position)
             if not match or match[1] not in self._types:
                 raise ValueError(f"Unknown or malformed hyperparameter: {values[position:]}")
-            (name, index, items, text) = match.groups()
+            name, index, items, text = match.groups()
             position = match.end()
             if items is not None:
                 value: Any = [self._parsed(name, item) for item in re.split("[ ,]", items) if item]

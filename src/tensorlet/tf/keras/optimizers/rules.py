@@ -92,8 +92,8 @@ class SGD(_Builtin):
         return updates.ApplyGradientDescent.build(var, rate, grad)
 
     def _rule(self, var: tf.Variable, grad: tf.Tensor, *state: tf.Tensor) -> list[tf.Tensor]:
-        (rate, momentum) = self._scalars(var, "momentum")
-        (value, velocity) = state
+        rate, momentum = self._scalars(var, "momentum")
+        value, velocity = state
         velocity = velocity * momentum - grad * rate
         step = velocity * momentum - grad * rate if self.nesterov else velocity
         return [value + step, velocity]
@@ -132,8 +132,8 @@ class RMSprop(_Builtin):
         return (updates.ApplyCenteredRMSProp if mean else updates.ApplyRMSProp).build(*inputs, grad)
 
     def _rule(self, var: tf.Variable, grad: tf.Tensor, *state: tf.Tensor) -> list[tf.Tensor]:
-        (rate, rho) = self._scalars(var, "rho")
-        (value, rms, *mean) = state
+        rate, rho = self._scalars(var, "rho")
+        value, rms, *mean = state
         rms = _moved(rms, tf.square(grad), rho)
         mean = [_moved(x, grad, rho) for x in mean]
         variance = rms - tf.square(mean[0]) if mean else rms

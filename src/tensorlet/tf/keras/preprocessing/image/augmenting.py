@@ -144,7 +144,7 @@ class ImageDataGenerator:
 
     def apply_transform(self, x: np.ndarray, transform_parameters: dict[str, Any]) -> np.ndarray:
         given = transform_parameters
-        (rows, columns, channels) = self._axes
+        rows, columns, channels = self._axes
         x = transforms.apply_affine_transform(
             x,
             **{name: given[name] for name in _AFFINE if name in given},
